@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from pllonn.errors import PllonnError
+from pllonn.scripts.paths import with_paths_checked
 
 COMMANDS = {
     "demo": "Recall a noisy letter on compiled gateware, checked against the model.",
@@ -34,7 +35,7 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        return import_module(f"pllonn.scripts.commands.{cmd_name}").command
+        return with_paths_checked(import_module(f"pllonn.scripts.commands.{cmd_name}").command)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

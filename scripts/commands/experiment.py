@@ -4,17 +4,17 @@ import json
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
 
 from pllonn.engines import open_engine
-from pllonn.errors import InputError
-from pllonn.files.atomic import replacing
+from pllonn.files.atomic import replacing, scratch_folder
+from pllonn.files.outputs import refuse_foreign
 from pllonn.orthogonal.engines import open_filter_engine
 from pllonn.scripts import options
 from pllonn.scripts.experiments import EXPERIMENTS, Bench, load
+from pllonn.scripts.paths import output_folder
 
 _LIST = "\n".join(f"{name:14}{summary}" for name, (_, summary) in EXPERIMENTS.items())
 
@@ -24,7 +24,7 @@ _LIST = "\n".join(f"{name:14}{summary}" for name, (_, summary) in EXPERIMENTS.it
 @click.option(
     "-o",
     "--output",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=output_folder("*.png", "*.csv", "*.json"),
     required=True,
     help="The folder for NAME.png, its data and NAME.json.",
 )
@@ -43,11 +43,10 @@ def command(
     """Redraw a figure of the papers on any engine, and write its data beside it."""
     record = output / f"{name}.json"
     _refuse_strangers(record, [record.name, f"{name}.png", f"{name}.csv"])
-    output.mkdir(parents=True, exist_ok=True)
     # Files appear only once the whole experiment has succeeded.
-    with TemporaryDirectory(dir=output, prefix=".pllonn-") as scratch:
+    with scratch_folder(output, output) as scratch:
         with _open(name, engine_choices) as engine, options.progress_bar(1, name) as progress:
-            bench = Bench(name, Path(scratch), engine, engine_choices, seed, trials, progress)
+            bench = Bench(name, scratch, engine, engine_choices, seed, trials, progress)
             measured = load(name)(bench)
         files = sorted(path.name for path in bench.folder.iterdir())
         _refuse_strangers(record, files)
@@ -84,11 +83,8 @@ def _refuse_strangers(record: Path, names: Iterable[str]) -> None:
         ours = [record.name, *earlier["files"]] if earlier["experiment"] == record.stem else []
     except (OSError, ValueError, KeyError, TypeError):
         ours = []
-    for name in names:
-        if name not in ours and (path := record.with_name(name)).exists():
-            raise InputError(
-                f"{path}: exists, and is not from this experiment; choose a new folder"
-            )
+    paths = map(record.with_name, names)
+    refuse_foreign(paths, lambda path: path.name in ours, "from this experiment", "folder")
 
 
 def _show(measured: dict[str, Any], indent: str = "") -> None:

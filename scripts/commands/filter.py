@@ -7,7 +7,6 @@ from pathlib import Path
 import click
 
 from pllonn.errors import InputError
-from pllonn.files.outputs import refuse_overwriting
 from pllonn.files.signals import Layout, Piece, read_signal, write_signal
 from pllonn.orthogonal.algebra import default_weights
 from pllonn.orthogonal.filtering import OrthogonalFilter, filter_size
@@ -15,6 +14,7 @@ from pllonn.orthogonal.program import FilterEngine
 from pllonn.orthogonal.recordings import Tally, filtered_layout, filtered_pieces
 from pllonn.scripts.filter_options import columns_option, filter_engine_options
 from pllonn.scripts.options import json_option, print_json, progress_bar, show_notes
+from pllonn.scripts.paths import OUTPUT
 
 
 def _parse_weights(text: str) -> tuple[float, ...]:
@@ -26,13 +26,7 @@ def _parse_weights(text: str) -> tuple[float, ...]:
 
 @click.command("filter")
 @click.argument("source", metavar="IN", type=click.Path(dir_okay=False, path_type=Path))
-@click.option(
-    "-o",
-    "--output",
-    required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The .wav or .csv file to write.",
-)
+@click.option("-o", "--output", required=True, type=OUTPUT, help="The .wav or .csv file to write.")
 @click.option(
     "--weights", metavar="W0,W1,...", help="2, 4 or 8 to 11 weights.  [default: 3,1,1...]"
 )
@@ -58,7 +52,6 @@ def command(
     IN is a sound file, or a CSV file with a column for each channel. Each frame d becomes
     y = (w0 I - W)⁻¹ d. Silent channels are added up to a power of two; --inverse removes them.
     """
-    refuse_overwriting([output], [source])
     given, pieces = read_signal(source, columns)
     if rate and given.rate not in (None, rate):
         raise InputError(f"{source}: is at {given.rate} Hz, and --rate does not resample")

@@ -7,7 +7,6 @@ from pathlib import Path
 import click
 
 from pllonn.errors import InputError
-from pllonn.files.outputs import refuse_overwriting
 from pllonn.files.signals import Layout, read_signal
 from pllonn.files.tables import markdown_table, write_csv
 from pllonn.files.templates import LAYOUTS, Waveforms, read_templates
@@ -15,6 +14,7 @@ from pllonn.orthogonal.matching import THRESHOLD, Match, Template, find_matches
 from pllonn.orthogonal.program import FilterEngine
 from pllonn.scripts.filter_options import columns_option, filter_engine_options
 from pllonn.scripts.options import json_option, print_json, progress_bar
+from pllonn.scripts.paths import OUTPUT
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 FIELDS = ("template", "channel", "sample", "time", "score")
@@ -31,7 +31,7 @@ FIELDS = ("template", "channel", "sample", "time", "score")
 )
 @click.option("--layout", type=click.Choice(LAYOUTS), help="How templates lie in their files.")
 @columns_option
-@click.option("-o", "--output", type=FILE, help="Write the matches to this CSV file.")
+@click.option("-o", "--output", type=OUTPUT, help="Write the matches to this CSV file.")
 @filter_engine_options
 @json_option
 def command(
@@ -50,7 +50,6 @@ def command(
     SIGNAL is a CSV or sound file, and every channel of it is searched. TEMPLATES are sound files,
     or CSV files with a template in each row or in each named column. Samples are counted from 1.
     """
-    refuse_overwriting([output], [signal, *templates])
     if output and output.suffix.lower() != ".csv":
         raise InputError(f"{output}: the output's name must end in .csv")
     given, pieces = read_signal(signal, columns)
