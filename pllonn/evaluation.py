@@ -19,6 +19,8 @@ from pllonn.statistics import median_interval, wilson_interval
 
 MAX_TRIALS = 1_000_000
 MAX_TRIAL_PIXELS = 2**27
+# The least share flips one pixel. Trials times weights bounds the time that a large network takes.
+MENDING_SHARES, MENDING_WORK, MENDING_TRIALS = (0, 0.1, 0.25), 2**24, (8, 200)
 
 Bits = NDArray[np.bool_]
 
@@ -105,14 +107,15 @@ def evaluate(
     *,
     flip: float = 0.1,
     trials: int = 1000,
-    test: Mapping[str, ArrayLike | Patterns] | None = None,
+    test: Mapping[str, ArrayLike | Patterns] | Patterns | None = None,
     engine: Engine | None = None,
     progress: Progress | None = None,
 ) -> Evaluation:
     """Score ``trials`` probes, each with ``flip`` of its pixels flipped, or the probes of ``test``.
 
-    ``test`` maps a class to its probes. A class is a stored pattern's name, or a word in the
-    names of one or more. ``settings.seed`` seeds the flips.
+    ``test`` maps each right answer to its probes, or is ``Patterns`` that have classes. An answer
+    is a stored class or, failing that, a stored pattern's name or a word in the names of one or
+    more. ``settings.seed`` seeds the flips.
     """
     settings = settings or Settings()
     if not network.names:
@@ -121,9 +124,10 @@ def evaluate(
         classes, members = network.names, np.eye(len(network.names), dtype=bool)
         truths, probes = _damaged_copies(network, flip, trials, settings.seed)
     else:
-        classes = tuple(test)
+        test = test.by_class() if isinstance(test, Patterns) else test
+        classes = tuple(map(str, test))
         truths, probes = _test_probes(network, test)
-        members = np.array([_members(name, network.names) for name in classes])
+        members = np.array([_members(name, network) for name in classes])
     # A pattern that was stored twice is recalled under its first name, and answers to both.
     for copy, first in enumerate(nearest(network.patterns, network.patterns)[0]):
         members[:, first] |= members[:, copy]
@@ -143,6 +147,19 @@ def evaluate(
         hopfield=Score.of(is_right(hopfield(network.weights, probes))),
         nearest=Score.of(is_right(nearest_pattern(network.patterns, probes))),
     )
+
+
+def mending(network: Network, seed: int = 0) -> dict[int, Score]:
+    """A quick test: for a few counts of flipped pixels, how many copies are recalled rightly."""
+    neurons = network.neurons
+    trials = int(np.clip(MENDING_WORK // neurons**2, *MENDING_TRIALS))
+    scores = {}
+    for count in sorted({max(1, round(share * neurons)) for share in MENDING_SHARES}):
+        truths, probes = _damaged_copies(network, count / neurons, trials, seed)
+        runs = network.recall(probes, detail=False).runs
+        same = runs.patterns == network.patterns[truths]
+        scores[count] = Score.of(runs.locked & (same == same[:, :1]).all(axis=1))
+    return scores
 
 
 def _damaged_copies(
@@ -165,12 +182,20 @@ def _test_probes(
     return np.repeat(np.arange(len(groups)), list(map(len, groups))), np.concatenate(groups)
 
 
-def _members(label: str, names: tuple[str, ...]) -> list[bool]:
-    """Which patterns a class stands for, by the strictest reading that finds any."""
-    text = re.escape(label)
-    for reading in (rf"^{text}$", rf"^{text}/", rf"(?<![^\W_]){text}(?![^\W_])"):
-        for flags in (re.NOFLAG, re.IGNORECASE):
-            if any(found := [bool(re.search(reading, name, flags)) for name in names]):
-                return found
-    stored = ", ".join(names[:8]) + ", ..." * (len(names) > 8)
-    raise InputError(f"the test class {label!r} names no stored pattern; they are {stored}")
+def _members(label: str, network: Network) -> list[bool]:
+    """Which patterns a right answer stands for, by the strictest reading that finds any."""
+    text, names = re.escape(label), network.names
+    classes = [name if of is None else of for name, of in zip(names, network.classes, strict=True)]
+    whole, folder, word = rf"^{text}$", rf"^{text}/", rf"(?<![^\W_]){text}(?![^\W_])"
+    readings = [(whole, classes, re.NOFLAG), (whole, names, re.NOFLAG), (whole, classes, re.I)]
+    readings += [
+        (each, names, case) for each in (whole, folder, word) for case in (re.NOFLAG, re.I)
+    ]
+    for reading, texts, case in readings:
+        if any(found := [bool(re.search(reading, each, case)) for each in texts]):
+            return found
+    known = list(dict.fromkeys(classes))
+    stored = ", ".join(known[:8]) + ", ..." * (len(known) > 8)
+    raise InputError(
+        f"the test class {label!r} names no stored pattern or class; they are {stored}"
+    )

@@ -25,14 +25,17 @@ class Fitting:
         shape: (height, width) to scale every picture to. ``None`` leaves sizes alone.
         threshold: Pixels darker than this grey level, of 0 to 255, are black. ``None`` chooses a
             level for each picture, by Otsu's method.
+        source_shape: (height, width) of flat patterns before they are scaled.
     """
 
     shape: Shape | None = None
     threshold: float | None = None
+    source_shape: Shape | None = None
 
     def __post_init__(self) -> None:
-        if self.shape is not None and (len(self.shape) != 2 or min(self.shape) < 1):
-            raise InputError(f"a size must be a height and a width of 1 or more, not {self.shape}")
+        for shape in (self.shape, self.source_shape):
+            if shape is not None and (len(shape) != 2 or min(shape) < 1):
+                raise InputError(f"a size must be a height and a width of 1 or more, not {shape}")
         if self.threshold is not None:
             require_within("threshold", self.threshold, 0, 255)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,7 +14,16 @@ from pllonn.files.network_file import DAMAGE, read_network, write_network
 from pllonn.files.tables import FilePath
 from pllonn.fitting import Fitting
 from pllonn.learning import learn
-from pllonn.patterns import MAX_PIXELS, Patterns, Shape, as_spins, describe_shape
+from pllonn.patterns import (
+    MAX_PIXELS,
+    Classes,
+    Patterns,
+    Shape,
+    as_classes,
+    as_spins,
+    describe_shape,
+    require_unmasked,
+)
 from pllonn.quantise import Weights, quantisation_error, quantise, weight_limit
 from pllonn.recalls import Recalls
 from pllonn.results import Spins
@@ -36,6 +45,7 @@ class Network:
         rule: The learning rule, or ``imported``.
         fitting: How pictures were turned into patterns; the same is done to probes.
         quantisation_error: Of imported weights: rms, as a share of the matrix's rms.
+        classes: The class of each pattern, or ``None`` for one that came without.
     """
 
     weights: Weights = field(repr=False)
@@ -46,8 +56,12 @@ class Network:
     rule: str
     fitting: Fitting = field(default_factory=Fitting)
     quantisation_error: float | None = None
+    classes: Classes = ()
 
     def __post_init__(self) -> None:
+        require_unmasked("weights", self.weights)
+        require_unmasked("patterns", self.patterns)
+        object.__setattr__(self, "classes", as_classes(self.classes, len(self.names)))
         neurons, limit = math.prod(self.shape), weight_limit(self.weight_bits)
         _check_size(neurons, self.names)
         if self.weights.shape != (neurons, neurons) or self.weights.dtype.kind != "i":
@@ -72,6 +86,7 @@ class Network:
         fitting: Fitting | None = None,
     ) -> "Network":
         """Quantise any square matrix. ``patterns`` are the answers that count as recalled."""
+        require_unmasked("weights", couplings)
         matrix = np.asarray(couplings)
         if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
             raise InputError(f"the weights must be a square matrix, not of shape {matrix.shape}")
@@ -92,18 +107,24 @@ class Network:
 
     @classmethod
     def load(cls, path: FilePath) -> "Network":
-        header, weights, patterns = read_network(path)
+        header, arrays = read_network(path)
         try:
             height, width = map(int, header["shape"])
+            source = header.get("source_shape")
             return cls(
-                weights,
+                arrays["weights"],
                 int(header["weight_bits"]),
-                as_spins(patterns),
+                as_spins(arrays["patterns"]),
                 tuple(map(str, header["names"])),
                 (height, width),
                 str(header["rule"]),
-                Fitting((height, width) if header["resize"] else None, header["threshold"]),
+                Fitting(
+                    (height, width) if header["resize"] else None,
+                    header["threshold"],
+                    (int(source[0]), int(source[1])) if source else None,
+                ),
                 header["quantisation_error"],
+                header.get("classes", ()),
             )
         except DAMAGE as error:
             raise InputError(f"{path}: is damaged: {error}") from error
@@ -119,7 +140,11 @@ class Network:
             "threshold": None if self.fitting.threshold is None else float(self.fitting.threshold),
             "quantisation_error": self.quantisation_error,
         }
-        write_network(path, header, self.weights, self.patterns)
+        if any(each is not None for each in self.classes):
+            header["classes"] = self.classes
+        if self.fitting.source_shape:
+            header["source_shape"] = [int(side) for side in self.fitting.source_shape]
+        write_network(path, header, {"weights": self.weights, "patterns": self.patterns})
 
     def recall(
         self,
@@ -136,6 +161,7 @@ class Network:
         from pllonn.running import run
 
         spins = self.as_probes(probes)
+        require_unmasked("phases", phases)
         if phases is not None and np.shape(phases)[-2:] == self.shape:
             phases = np.reshape(phases, (-1, self.neurons))
         runs = run(
@@ -149,7 +175,7 @@ class Network:
             trace_every=trace_every,
             progress=progress,
         )
-        return Recalls(spins, runs, self.patterns, self.names)
+        return Recalls(spins, runs, self.patterns, self.names, self.classes)
 
     def as_probes(self, probes: ArrayLike | Patterns) -> Spins:
         """(count, neurons) ±1, from one probe or many, flat or as pictures."""
@@ -183,6 +209,7 @@ def train(
     rule: str = "basin",
     weight_bits: int = 5,
     names: Sequence[str] | None = None,
+    classes: Iterable[object] | None = None,
     shape: Shape | None = None,
     fitting: Fitting | None = None,
     seed: int = 0,
@@ -190,9 +217,10 @@ def train(
 ) -> Network:
     """Store patterns: ``Patterns``, or an array of (count, neurons) or (count, height, width).
 
+    Names must differ, while many patterns may share a class.
     ``progress`` is given shares of the job, which add up to 1 at most.
     """
-    stored = Patterns.of(patterns, names=names, shape=shape)
+    stored = Patterns.of(patterns, names=names, shape=shape, classes=classes)
     _check_size(stored.spins.shape[1], stored.names)
     require_within("seed", seed, 0, 2**63)
     weights = learn(stored.spins, rule, weight_bits, seed, progress or no_progress)
@@ -208,7 +236,17 @@ def _network(
     error: float | None = None,
 ) -> Network:
     fitting = fitting or Fitting()
-    return Network(weights, bits, stored.spins, stored.names, stored.shape, rule, fitting, error)
+    return Network(
+        weights,
+        bits,
+        stored.spins,
+        stored.names,
+        stored.shape,
+        rule,
+        fitting,
+        error,
+        stored.classes,
+    )
 
 
 def _check_size(neurons: int, names: tuple[str, ...]) -> None:

@@ -1,7 +1,7 @@
 """Sets of black-and-white patterns. Black is +1 and white is -1."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,13 +11,39 @@ from pllonn.errors import InputError, require_within
 from pllonn.results import Spins
 
 Shape = tuple[int, int]
+Classes = tuple[str | None, ...]
 
 # A network has a neuron for each pixel, and a weight for each pair of them.
 MAX_PIXELS = 8192
 
 
+def require_unmasked(what: str, values: object) -> None:
+    """Refuse masked values, in lists too: numpy would drop the mask and use what lies under it."""
+    if isinstance(values, list | tuple):
+        # Looking at the types first keeps long rows of plain numbers quick.
+        if any(issubclass(kind, list | tuple | np.ndarray) for kind in set(map(type, values))):
+            for item in values:
+                require_unmasked(what, item)
+    elif isinstance(values, np.ndarray) and hasattr(values, "mask") and values.mask.any():
+        raise InputError(
+            f"{what} have masked values, but every value must be known; "
+            "choose what stands there with the array's filled()"
+        )
+
+
+def as_classes(classes: Iterable[object] | None, count: int) -> Classes:
+    """A class for each of ``count`` patterns: text, or ``None`` for a pattern that has none."""
+    given = tuple(
+        None if each is None else str(each) for each in (() if classes is None else classes)
+    )
+    if given and len(given) != count:
+        raise InputError(f"there are {len(given)} classes for {count} patterns")
+    return given or (None,) * count
+
+
 def as_spins(values: ArrayLike, what: str = "patterns") -> Spins:
     """A ±1 copy of an array that holds ±1, 0/1 or booleans."""
+    require_unmasked(what, values)
     try:
         array = np.asarray(values)
     except ValueError as error:
@@ -45,11 +71,17 @@ class Patterns:
         spins: (count, neurons) ±1, each picture row after row.
         names: One for each pattern.
         shape: (height, width). Patterns that are not pictures have a height of 1.
+        classes: The class of each pattern, or ``None`` for one that came without.
     """
 
     spins: Spins
     names: tuple[str, ...]
     shape: Shape
+    classes: Classes = ()
+
+    def __post_init__(self) -> None:
+        require_unmasked("patterns", self.spins)
+        object.__setattr__(self, "classes", as_classes(self.classes, len(self.spins)))
 
     @classmethod
     def of(
@@ -58,10 +90,12 @@ class Patterns:
         *,
         names: Sequence[str] | None = None,
         shape: Shape | None = None,
+        classes: Iterable[object] | None = None,
     ) -> "Patterns":
         """From an array of (neurons,), (count, neurons) or (count, height, width)."""
         if isinstance(values, Patterns):
             names, shape = values.names if names is None else names, shape or values.shape
+            classes = values.classes if classes is None else classes
         spins = np.atleast_2d(as_spins(values))
         if spins.ndim > 3 or not spins.size:
             raise InputError(f"patterns must be (count, neurons), not {np.shape(values)}")
@@ -73,7 +107,14 @@ class Patterns:
         labels = tuple(map(str, range(1, len(spins) + 1) if names is None else names))
         if len(labels) != len(spins):
             raise InputError(f"there are {len(labels)} names for {len(spins)} patterns")
-        return cls(spins, labels, shape)
+        return cls(spins, labels, shape, as_classes(classes, len(spins)))
+
+    def by_class(self) -> dict[str, Spins]:
+        """The patterns of each class. One without a class stands under its name."""
+        rows: dict[str, list[int]] = {}
+        for row, (name, of) in enumerate(zip(self.names, self.classes, strict=True)):
+            rows.setdefault(name if of is None else of, []).append(row)
+        return {of: self.spins[members] for of, members in rows.items()}
 
     def __len__(self) -> int:
         return len(self.spins)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pllonn.patterns import nearest
+from pllonn.patterns import Classes, nearest
 from pllonn.results import Floats, Runs, Spins
 
 
@@ -19,6 +20,7 @@ class Recall:
         outcome: ``recalled`` if the network locked exactly on a stored pattern, ``spurious`` if it
             locked on anything else, and ``unlocked`` otherwise.
         match: The name of the recalled pattern.
+        match_class: Its class, if it has one.
         inverted: ``pattern`` is the negative of ``match``. The two are one state of the network,
             and the probe lay nearer the negative.
         nearest, distance: The stored pattern nearest the answer, and how many pixels differ.
@@ -28,6 +30,7 @@ class Recall:
     pattern: Spins
     outcome: str
     match: str | None
+    match_class: str | None
     inverted: bool
     nearest: str | None
     distance: int | None
@@ -37,12 +40,17 @@ class Recall:
     phases: Floats | None
     frequencies: Floats | None
 
+    def as_record(self) -> dict[str, Any]:
+        """The fields under the keys that ``--json`` gives them."""
+        return {key.removeprefix("match_"): value for key, value in vars(self).items()}
+
     def __str__(self) -> str:
         after = f"after {round(self.periods, 1):g} periods"
         if self.clocks is not None:
             after += f" ({self.clocks:,} clocks)"
         if self.match is not None:
-            return f"recalled {self.match}{', inverted,' * self.inverted} {after}"
+            of = "" if self.match_class in (None, self.match) else f" (class {self.match_class})"
+            return f"recalled {self.match}{of}{', inverted,' * self.inverted} {after}"
         pixels = f"{self.distance} pixel{'s' * (self.distance != 1)}"
         near = f"; {pixels} from {self.nearest}" if self.nearest else ""
         return f"{self.outcome} {after}{near}"
@@ -58,8 +66,10 @@ class Recalls:
         indices: (runs,) Which stored pattern that was, or -1.
     """
 
-    def __init__(self, probes: Spins, runs: Runs, stored: Spins, names: tuple[str, ...]) -> None:
-        self.probes, self.runs, self._names = probes, runs, names
+    def __init__(
+        self, probes: Spins, runs: Runs, stored: Spins, names: tuple[str, ...], classes: Classes
+    ) -> None:
+        self.probes, self.runs, self._names, self._classes = probes, runs, names, classes
         if names:
             self._nearest, self._overlap = nearest(runs.patterns, stored)
         else:
@@ -80,6 +90,7 @@ class Recalls:
             pattern=runs.patterns[run],
             outcome="recalled" if recalled else "spurious" if runs.locked[run] else "unlocked",
             match=name if recalled else None,
+            match_class=self._classes[self._nearest[run]] if recalled else None,
             inverted=recalled and overlap < 0,
             nearest=name,
             distance=(self.probes.shape[1] - abs(overlap)) // 2 if self._names else None,

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from pllonn.design import LEAK_SHIFT, SCORE_LAG
 from pllonn.engine import Engine, Program, Progress, Records, Weights, no_progress
 from pllonn.errors import InputError, require_within
+from pllonn.patterns import require_unmasked
 from pllonn.program import exact_gains, plan, wanted_design
 from pllonn.readout import nearer_polarity, split_phases
 from pllonn.results import Floats, Runs, Spins, Trace
@@ -46,6 +47,8 @@ def run(
         detail: Read back phases and frequencies too.
         trace_every: Periods between the samples of ``Runs.trace``.
     """
+    for what, values in (("weights", weights), ("probes", probes), ("phases", phases)):
+        require_unmasked(what, values)
     weights, spins = _checked(weights, probes)
     engine = engine or ModelEngine()
     design = engine.core_for(wanted_design(weights, settings, weight_bits, phases is not None))

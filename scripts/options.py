@@ -1,7 +1,6 @@
 """Options and output that the commands share."""
 
 import functools
-import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +12,7 @@ from pllonn.design import ARRAYS, BUILDS
 from pllonn.engine import Progress
 from pllonn.engines import ENGINES, open_engine
 from pllonn.errors import InputError
+from pllonn.scripts.json_text import json_pieces
 from pllonn.settings import CORRECTIONS, DETECTORS, PRESETS, PerNeuron, Settings, Spread
 
 Command = Callable[..., Any]
@@ -176,8 +176,9 @@ def show_notes(notes: Iterable[str]) -> None:
         click.echo(f"Note: {note}", err=True)
 
 
-def print_json(document: object) -> None:
-    """Print one strict JSON document; numpy values become plain ones."""
-    if isinstance(document, dict) and (notes := click.get_current_context().meta.get(_DELAY_NOTES)):
+def print_json(document: dict[str, Any]) -> None:
+    """Print one strict JSON document. An iterator among its values is printed as it yields."""
+    if notes := click.get_current_context().meta.get(_DELAY_NOTES):
         document = document | {_DELAY_NOTES: notes}
-    click.echo(json.dumps(document, allow_nan=False, default=lambda value: value.tolist()))
+    for piece in json_pieces(document):
+        click.echo(piece, nl=False)

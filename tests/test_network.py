@@ -224,9 +224,9 @@ def test_damaged_and_newer_files_are_refused(tmp_path):
     whole = path.read_bytes()
     with np.load(path) as archive:
         members = dict(archive)
-    newer = json.dumps(json.loads(str(members["header"])) | {"version": 2})
+    newer = json.dumps(json.loads(str(members["header"])) | {"version": 3})
     for change, cause in (
-        ({"header": newer}, "format version 2"),
+        ({"header": newer}, "format version 3"),
         ({"weights": members["weights"] * 2}, "damaged.*within ±15"),
         ({"weights": np.array([{}])}, "damaged"),
     ):

@@ -1,4 +1,8 @@
-"""The network file: an .npz of ``weights``, ``patterns`` and a JSON ``header``. No pickle."""
+"""The network file: an .npz of ``weights``, ``patterns`` and a JSON ``header``. No pickle.
+
+A feature adds an optional member or header key, which is written only by networks that use it.
+A reader refuses any that it does not know, as a network without it would give other answers.
+"""
 
 import json
 import zipfile
@@ -14,17 +18,30 @@ from pllonn.files.atomic import replacing
 from pllonn.files.tables import FilePath
 
 FORMAT = "pllonn network"
-VERSION = 1
+VERSION = 2
 MAX_UNPACKED_BYTES = 2**29
-_MEMBERS = {"header.npy", "weights.npy", "patterns.npy"}
+_ARRAYS = {"weights", "patterns"}
+_KEYS = {
+    *("format", "version", "weight_bits", "names", "shape", "rule", "resize", "threshold"),
+    *("quantisation_error", "classes", "source_shape"),
+}
+_REQUIRED_MEMBERS = {"header.npy", "weights.npy", "patterns.npy"}
 # What zipfile, numpy and json raise on damaged content.
-DAMAGE = (ValueError, TypeError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+DAMAGE = (
+    ValueError,
+    TypeError,
+    LookupError,
+    EOFError,
+    RuntimeError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 
 def is_network_file(path: FilePath) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
-            return set(archive.namelist()) >= _MEMBERS
+            return set(archive.namelist()) >= _REQUIRED_MEMBERS
     except DAMAGE:
         return False
 
@@ -35,18 +52,16 @@ def check_replaceable(path: FilePath) -> None:
         raise InputError(f"{path}: exists and is not a network file; choose another name")
 
 
-def write_network(
-    path: FilePath, header: dict[str, Any], weights: NDArray, patterns: NDArray
-) -> None:
+def write_network(path: FilePath, header: dict[str, Any], arrays: dict[str, Any]) -> None:
     check_replaceable(path)
     text = json.dumps({"format": FORMAT, "version": VERSION, **header})
     # Given a name instead of a file, numpy would add ".npz" to it.
     with replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, header=np.array(text), weights=weights, patterns=patterns)
+        np.savez(file, header=np.array(text), **arrays)
 
 
-def read_network(path: FilePath) -> tuple[dict[str, Any], NDArray, NDArray]:
-    """The header, the weights and the patterns."""
+def read_network(path: FilePath) -> tuple[dict[str, Any], dict[str, NDArray]]:
+    """The header and the arrays. Version 1 is version 2 without its optional keys."""
     if not is_network_file(path):
         raise InputError(
             f"{path}: is not a network file, or is cut short; `pllonn train` makes one"
@@ -56,11 +71,13 @@ def read_network(path: FilePath) -> tuple[dict[str, Any], NDArray, NDArray]:
             if sum(member.file_size for member in archive.zip.infolist()) > MAX_UNPACKED_BYTES:
                 raise ValueError(f"it unpacks to over {MAX_UNPACKED_BYTES >> 20} MiB")
             header = json.loads(str(archive["header"]))
-            if header["version"] <= VERSION:
-                return header, archive["weights"], archive["patterns"]
+            unknown = sorted({*archive.files} - _ARRAYS - {"header"} | {*header} - _KEYS)
+            if (version := header["version"]) > VERSION:
+                novelty = f"has format version {version}, and this pllonn reads up to {VERSION}"
+            elif version > 1 and unknown:  # Version 1 let users keep their own notes in the file.
+                novelty = f"holds {unknown[0]!r}, which this pllonn does not know"
+            else:
+                return header, {name: archive[name] for name in archive.files if name in _ARRAYS}
     except (*DAMAGE, OSError, MemoryError) as error:
         raise InputError(f"{path}: is damaged: {error}") from error
-    raise InputError(
-        f"{path}: has format version {header['version']}, and this pllonn reads up to {VERSION}; "
-        "upgrade it"
-    )
+    raise InputError(f"{path}: {novelty}; upgrade it")

@@ -71,7 +71,11 @@ def command(
             _check(result, network, probe, engine_choices)
     if as_json:
         print_json(
-            {"results": [vars(result)], "engine": engine.name, "equals_model": checked or None}
+            {
+                "results": [result.as_record()],
+                "engine": engine.name,
+                "equals_model": checked or None,
+            }
         )
         return
     flipped = int((probe != letters[letter]).sum())

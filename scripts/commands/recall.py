@@ -83,10 +83,10 @@ def command(
         plotting.plot_recalls(path, recalls, probes.names, network.shape)
     if as_json:
         setup = {"correction": settings.correction_used, "engine": engine.name}
-        results = [
-            {"probe": name, **vars(recall), "correction": settings.correction_used}
+        results = (
+            {"probe": name, **recall.as_record(), "correction": settings.correction_used}
             for name, recall in zip(probes.names, recalls, strict=True)
-        ]
+        )
         print_json({"results": results, **setup, "seed": settings.seed})
     else:
         _show(recalls, probes)

@@ -2,11 +2,13 @@
 
 import math
 import re
+from dataclasses import asdict
 from pathlib import Path
 
 import click
 
 from pllonn.errors import InputError
+from pllonn.evaluation import Score, mending
 from pllonn.files.arrays import read_matrix
 from pllonn.files.network_file import check_replaceable
 from pllonn.files.patterns import read_patterns
@@ -109,23 +111,39 @@ def command(
                 progress=progress,
             )
     network.save(output)
-    _report(network, output, as_json)
+    _report(network, output, seed, as_json)
 
 
-def _report(network: Network, output: Path, as_json: bool) -> None:
+def _report(network: Network, output: Path, seed: int, as_json: bool) -> None:
+    mended = mending(network, seed) if network.names else {}
     unstable, twins = network.unstable(), network.twins()
     if as_json:
-        facts = ("neurons", "shape", "names", "rule", "weight_bits", "quantisation_error")
+        facts = (
+            "neurons",
+            "shape",
+            "names",
+            "classes",
+            "rule",
+            "weight_bits",
+            "quantisation_error",
+        )
         print_json(
             {name: getattr(network, name) for name in facts}
             | {
                 "unstable": list(unstable),
+                "mending": [{"flipped": count, **asdict(score)} for count, score in mended.items()],
                 "duplicates": [twin[:2] for twin in twins if not twin[2]],
                 "inverses": [twin[:2] for twin in twins if twin[2]],
             }
         )
     else:
         click.echo(_summary(network, output, all_stable=not unstable))
+        if mended:
+            click.echo(_mending(mended, network.neurons))
+    if mended and not any(score.correct for score in mended.values()):
+        show_notes(
+            [f"this network mends no damage, not even one flipped pixel. {_advice(network)}."]
+        )
     show_notes(
         f"{name} is {'the inverse' if inverted else 'a duplicate'} of {earlier}, "
         "so the two are one state of the network"
@@ -151,16 +169,29 @@ def _summary(network: Network, output: Path, all_stable: bool) -> str:
         lines.append(f"Quantisation error: {100 * network.quantisation_error:.3g} % rms.")
     if count:
         stored = f"{count} pattern{'s' * (count > 1)} of {describe_shape(network.shape)}"
+        if classes := len(set(network.classes) - {None}):
+            stored += f" in {classes} class{'es' * (classes > 1)}"
         lines.append(f"Stored {stored} {how}{'; all are stable' * all_stable}.")
     return "\n".join(lines)
 
 
+def _mending(scores: dict[int, Score], neurons: int) -> str:
+    lines = [f"Damage that it mends, in {scores[1].trials} copies each, on the model:"]
+    for count, score in scores.items():
+        share = f"{100 * score.accuracy:.3g} % recalled" if score.correct else "none recalled"
+        lines.append(f"  {count} of {neurons} pixels flipped: {share}")
+    return "\n".join(lines)
+
+
+def _advice(network: Network) -> str:
+    if network.rule != "basin":
+        return "The default rule, basin, holds far more"
+    return "Try more weight bits, more pixels or fewer patterns"
+
+
 def _instability(network: Network, names: list[str]) -> str:
     shown = ", ".join(names[:SHOWN_NAMES]) + ", ... (--json lists all)" * (len(names) > SHOWN_NAMES)
-    advice = "Try more weight bits, more pixels or fewer patterns"
-    if network.rule != "basin":
-        advice = "The default rule, basin, holds far more"
     return (
         f"{len(names)} of {len(network.names)} patterns are not stable after quantisation: "
-        f"{shown}. {advice}."
+        f"{shown}. {_advice(network)}."
     )
