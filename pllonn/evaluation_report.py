@@ -11,7 +11,7 @@ import numpy as np
 
 from pllonn.evaluation import Evaluation, Score
 from pllonn.files.atomic import replacing
-from pllonn.files.tables import markdown_table, write_csv
+from pllonn.files.table_output import markdown_table, write_csv
 
 Record = dict[str, Any]
 

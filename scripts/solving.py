@@ -12,7 +12,7 @@ from pllonn.engines import open_engine
 from pllonn.errors import InputError
 from pllonn.files.graphs import LAYOUTS
 from pllonn.files.outputs import refuse_overwriting
-from pllonn.files.tables import write_csv
+from pllonn.files.table_output import write_csv
 from pllonn.optimise.solve import Solution
 from pllonn.scripts.options import (
     Command,

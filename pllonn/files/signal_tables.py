@@ -10,7 +10,8 @@ from pllonn.errors import InputError
 from pllonn.files.atomic import replacing
 from pllonn.files.signal_columns import Columns, Row, find_columns, read_numbers, without_total
 from pllonn.files.signals import PIECE_FRAMES, Layout, Pass, Piece, find_channel
-from pllonn.files.tables import FilePath, as_text, read_rows, to_number
+from pllonn.files.table_output import as_text
+from pllonn.files.tables import FilePath, read_rows, to_number
 
 MAX_COLUMNS = 1024
 # Rows by which the form of a table is judged.

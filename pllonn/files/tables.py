@@ -4,7 +4,7 @@ import csv
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pllonn.errors import InputError
-from pllonn.files.atomic import replacing
 
 FilePath = str | os.PathLike[str]
 Rows = Iterable[tuple[int, list[str]]]
@@ -224,29 +223,3 @@ def read_table(path: FilePath, source: Rows | None = None) -> Table:
         values = values[:, 1:]  # The index that pandas and R write.
     names = tuple(header[-values.shape[1] :]) if header else None
     return Table(values, names, lines, labels if any(labels) else None)
-
-
-def as_text(cell: object) -> object:
-    """Keep a spreadsheet from running a user's text as a formula."""
-    risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{cell}" if risky and to_number(str(cell)) is None else cell
-
-
-def write_csv(path: FilePath, header: Sequence[str] | None, rows: Iterable[Iterable]) -> None:
-    """Write a CSV file, whole or not at all. ``None`` gives an empty cell."""
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        if header is not None:
-            writer.writerow(map(as_text, header))
-        writer.writerows(map(as_text, row) for row in rows)
-
-
-def markdown_table(header: Sequence[str], rows: Iterable[Iterable]) -> str:
-    """A Markdown table whose columns line up, so that it reads well in a terminal too."""
-    cells = [
-        [re.sub(r"([|\\<*`\[])", r"\\\1", " ".join(str(cell).split())) for cell in row]
-        for row in (header, *rows)
-    ]
-    widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells)

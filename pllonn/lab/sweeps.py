@@ -14,7 +14,8 @@ from typing import Any
 from pllonn.engine import Progress, no_progress
 from pllonn.engines import open_engine
 from pllonn.errors import InputError, require_within
-from pllonn.files.tables import FilePath, write_csv
+from pllonn.files.table_output import write_csv
+from pllonn.files.tables import FilePath
 from pllonn.lab import axes as axis
 from pllonn.lab.journal import PICTURE, TABLE, Journal
 from pllonn.lab.trials import Score, batch_sizes, require_patterns, score_batch

@@ -8,7 +8,7 @@ import click
 from pllonn.boards.building import build
 from pllonn.boards.catalog import BOARDS
 from pllonn.boards.sizing import design_for
-from pllonn.files.tables import markdown_table
+from pllonn.files.table_output import markdown_table
 from pllonn.scripts.core_options import say
 
 NEURONS = {"icebreaker": 20, "tang-nano-9k": 20, "ulx3s-85f": 128}

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 import click
 
 from pllonn import random_patterns, train
-from pllonn.files.tables import markdown_table
+from pllonn.files.table_output import markdown_table
 from pllonn.scripts.benchmarks.processes import cost_of
 
 _API = "from pllonn import Design; from pllonn.hdl import core, netlist; "

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import click
 
 from pllonn.engine import Engine
-from pllonn.files.tables import markdown_table
+from pllonn.files.table_output import markdown_table
 from pllonn.glyphs import five_and_seven
 from pllonn.lab.trials import score
 from pllonn.network import Network, train

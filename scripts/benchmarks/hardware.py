@@ -15,7 +15,7 @@ from pllonn.boards.catalog import BOARDS
 from pllonn.boards.parts import PARTS
 from pllonn.design import Design
 from pllonn.files.atomic import replacing
-from pllonn.files.tables import markdown_table
+from pllonn.files.table_output import markdown_table
 from pllonn.frames import DEFAULT_BAUD
 from pllonn.plots.style import check_picture_path
 from pllonn.scripts.benchmarks import hopfield_peer

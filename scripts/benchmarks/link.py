@@ -16,7 +16,7 @@ from pllonn.bus import Operation, Read, Words, Write
 from pllonn.design import Design
 from pllonn.engine import Engine
 from pllonn.engines import open_engine
-from pllonn.files.tables import markdown_table
+from pllonn.files.table_output import markdown_table
 from pllonn.glyphs import five_and_seven, letters
 from pllonn.network import train
 from pllonn.patterns import flip, random_patterns

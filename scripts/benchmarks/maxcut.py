@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from pllonn.files.graphs import read_qubo
-from pllonn.files.tables import markdown_table
+from pllonn.files.table_output import markdown_table
 from pllonn.optimise.solve import maxcut, qubo
 from pllonn.scripts.benchmarks.instances import Instance, read_instances, simulated_annealing
 

@@ -13,7 +13,7 @@ import click
 import numpy as np
 
 from pllonn.files.signals import Layout, Piece, write_signal
-from pllonn.files.tables import markdown_table
+from pllonn.files.table_output import markdown_table
 from pllonn.scripts.benchmarks.processes import cost_of
 
 RATE = 48000

@@ -10,7 +10,7 @@ from pllonn import glyphs
 from pllonn.engines import open_engine
 from pllonn.evaluation import evaluate
 from pllonn.files.patterns import read_patterns
-from pllonn.files.tables import markdown_table
+from pllonn.files.table_output import markdown_table
 from pllonn.learning import RULES
 from pllonn.network import Network, train
 from pllonn.patterns import Patterns, describe_shape, flip, random_patterns

@@ -13,7 +13,7 @@ import numpy as np
 from pllonn import glyphs
 from pllonn.baselines import hopfield
 from pllonn.files.patterns import read_patterns
-from pllonn.files.tables import markdown_table
+from pllonn.files.table_output import markdown_table
 from pllonn.network import train
 from pllonn.patterns import Patterns, flip, random_patterns
 from pllonn.readout import nearer_polarity, split_phases

@@ -15,7 +15,7 @@ from cocotb.task import bridge
 from pllonn import Design, Network, Settings, flip, random_patterns, train
 from pllonn.boards.driver import Driver
 from pllonn.engine import Program, Records
-from pllonn.files.tables import markdown_table
+from pllonn.files.table_output import markdown_table
 from pllonn.hdl.core import Core
 from pllonn.hdl.netlist import verilog
 from pllonn.program import plan

@@ -14,7 +14,7 @@ from scipy.stats import gmean
 
 from pllonn.design import Design
 from pllonn.errors import DeviceError
-from pllonn.files.tables import markdown_table
+from pllonn.files.table_output import markdown_table
 from pllonn.optimise.solve import Cut, maxcut
 from pllonn.scripts.benchmarks.instances import (
     Instance,

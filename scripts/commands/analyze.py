@@ -11,7 +11,7 @@ import click
 
 from pllonn.engine import Engine
 from pllonn.files.delays import Delays, parse_frequency, read_delays
-from pllonn.files.tables import markdown_table
+from pllonn.files.table_output import markdown_table
 from pllonn.lab import analysis
 from pllonn.lab.analysis import PatternAnalysis
 from pllonn.lab.designs import DESIGNS, Outcome, Prediction

@@ -8,7 +8,7 @@ import click
 
 from pllonn.errors import InputError
 from pllonn.files.signals import Layout, read_signal
-from pllonn.files.tables import markdown_table, write_csv
+from pllonn.files.table_output import markdown_table, write_csv
 from pllonn.files.templates import LAYOUTS, Waveforms, read_templates
 from pllonn.orthogonal.matching import THRESHOLD, Match, Template, find_matches
 from pllonn.orthogonal.program import FilterEngine

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from pllonn.errors import InputError
-from pllonn.files.tables import markdown_table
+from pllonn.files.table_output import markdown_table
 from pllonn.lab.axes import AXES, parse_axis
 from pllonn.lab.journal import PICTURE, TABLE
 from pllonn.lab.sweeps import Sweep, sweep

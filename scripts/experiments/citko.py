@@ -5,7 +5,7 @@ from typing import Any, cast
 import numpy as np
 
 from pllonn.errors import InputError
-from pllonn.files.tables import write_csv
+from pllonn.files.table_output import write_csv
 from pllonn.orthogonal.algebra import Floats, default_weights, loop_matrix, spectrum
 from pllonn.orthogonal.design import FilterDesign
 from pllonn.orthogonal.program import FilterEngine, FilterProgram, Readings, Stage

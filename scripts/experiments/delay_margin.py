@@ -10,7 +10,7 @@ from typing import Any
 from pllonn.engine import Engine
 from pllonn.engines import open_engine
 from pllonn.errors import InputError
-from pllonn.files.tables import write_csv
+from pllonn.files.table_output import write_csv
 from pllonn.lab.analysis import HOLD_PERIODS
 from pllonn.lab.designs import DESIGNS, try_design
 from pllonn.lab.workers import as_finished, process_pool, useful_workers

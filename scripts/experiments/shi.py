@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pllonn.files.tables import write_csv
+from pllonn.files.table_output import write_csv
 from pllonn.glyphs import five_and_seven
 from pllonn.lab.analysis import PAPER_DELAY
 from pllonn.lab.designs import can_run
