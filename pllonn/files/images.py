@@ -53,13 +53,18 @@ def _greys(frame: Image.Image) -> Greys:
     if upright.mode.startswith(("I", "F")):
         # Pillow clips deep pictures to 255 instead of scaling them.
         levels = np.asarray(upright, dtype=np.float32)
+        levels = np.nan_to_num(levels)
         white = next((top for top in (1, 255) if levels.max() <= top), 65535)
-        return np.nan_to_num(levels) * np.float32(255 / white)
-    if not upright.has_transparency_data:
+        grey = levels * np.float32(255 / white)
+        if "transparency" not in upright.info:
+            return grey
+        alpha = (levels != upright.info["transparency"]) * np.uint8(255)
+    elif upright.has_transparency_data:
+        grey, alpha = np.asarray(upright.convert("RGBA").convert("LA")).transpose(2, 0, 1)
+    else:
         levels = np.asarray(upright.convert("L"), dtype=np.float32)
         # X bitmaps set a bit for ink, which Pillow shows as white.
         return 255 - levels if frame.format == "XBM" else levels
-    grey, alpha = np.asarray(upright.convert("RGBA").convert("LA")).transpose(2, 0, 1)
     ink = (255 - grey) * (alpha / np.float32(255))
     # Pale strokes on nothing would vanish on white, so there the strokes are the ink.
     shows = ink.max() > MIN_CONTRAST * 255 or alpha.all()

@@ -7,7 +7,6 @@ A reader refuses any that it does not know, as a network without it would give o
 import json
 import zipfile
 import zlib
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 
 from pllonn.errors import InputError
 from pllonn.files.atomic import replacing
+from pllonn.files.outputs import refuse_foreign
 from pllonn.files.tables import FilePath
 
 FORMAT = "pllonn network"
@@ -48,8 +48,7 @@ def is_network_file(path: FilePath) -> bool:
 
 def check_replaceable(path: FilePath) -> None:
     """A network may replace an older network, but no other file."""
-    if Path(path).is_file() and Path(path).stat().st_size and not is_network_file(path):
-        raise InputError(f"{path}: exists and is not a network file; choose another name")
+    refuse_foreign([path], is_network_file, "a network file")
 
 
 def write_network(path: FilePath, header: dict[str, Any], arrays: dict[str, Any]) -> None:

@@ -23,6 +23,7 @@ from pllonn.scripts.options import (
     print_json,
     progress_bar,
 )
+from pllonn.scripts.paths import output_folder
 from pllonn.scripts.shares import SHARE
 from pllonn.terminal import side_by_side
 
@@ -34,7 +35,7 @@ from pllonn.terminal import side_by_side
 @click.option(
     "--save",
     metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=output_folder("letters.npz", "probe.png", "letters/*.png"),
     help="Only write letters.npz, letters/ and probe.png here, to try the other commands on.",
 )
 @engine_choice_options

@@ -9,7 +9,6 @@ from pllonn.engine import Engine
 from pllonn.errors import InputError
 from pllonn.evaluation import evaluate
 from pllonn.evaluation_report import FILE_NAMES, as_document, as_markdown, write_report
-from pllonn.files.outputs import refuse_overwriting
 from pllonn.files.patterns import read_test_set
 from pllonn.network import Network
 from pllonn.scripts.options import (
@@ -20,6 +19,7 @@ from pllonn.scripts.options import (
     settings_options,
     show_notes,
 )
+from pllonn.scripts.paths import output_folder
 from pllonn.scripts.shares import SHARE
 from pllonn.settings import Settings
 
@@ -34,12 +34,17 @@ from pllonn.settings import Settings
     help="Share of pixels to flip. Repeat it for more rows.  [default: 0.1]",
 )
 @click.option("--trials", type=click.IntRange(min=1), help="Probes for each row.  [default: 1000]")
-@click.option("--test", metavar="DIR", type=Path, help="Score DIR/CLASS/* instead of flips.")
+@click.option(
+    "--test",
+    metavar="PATH",
+    type=Path,
+    help="Score PATH/CLASS/*, or a labelled file, instead of flips.",
+)
 @click.option(
     "-o",
     "--output",
     metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=output_folder(*FILE_NAMES),
     help="Write evaluation.md and CSV tables here.",
 )
 @settings_options
@@ -61,8 +66,6 @@ def command(
     if test and output and output.resolve().is_relative_to(test.resolve()):
         raise InputError(f"{output}: lies in the test set, where tables would pass for probes")
     network = Network.load(network_file)
-    if output:
-        refuse_overwriting((output / name for name in FILE_NAMES), [network_file])
     score = partial(evaluate, network, settings, engine=engine)
     if test:
         classes = read_test_set(test, network)

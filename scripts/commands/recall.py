@@ -1,16 +1,19 @@
 """``pllonn recall``"""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import click
+import numpy as np
 
 from pllonn.engine import Engine
 from pllonn.files.arrays import read_phases
-from pllonn.files.outputs import refuse_overwriting
 from pllonn.files.patterns import read_probes
 from pllonn.network import Network
-from pllonn.patterns import Patterns, flip
-from pllonn.recalls import Recalls
+from pllonn.patterns import Shape, flip
+from pllonn.recalls import Recall
+from pllonn.results import Spins
 from pllonn.scripts.options import (
     engine_options,
     json_option,
@@ -19,11 +22,16 @@ from pllonn.scripts.options import (
     settings_options,
     show_notes,
 )
+from pllonn.scripts.paths import OUTPUT
 from pllonn.scripts.shares import SHARE
 from pllonn.settings import Settings
 from pllonn.terminal import side_by_side
 
 MOST_DRAWN = 40
+# Probes are run and printed in batches of this many pixels, which bounds the memory in use.
+BATCH_PIXELS = 2**20
+
+_Answer = tuple[str, Spins, Recall]
 
 
 @click.command()
@@ -35,7 +43,7 @@ MOST_DRAWN = 40
 @click.option(
     "--plot",
     "plots",
-    type=Path,
+    type=OUTPUT,
     multiple=True,
     help="Draw phase and frequency (.png, .svg, .pdf) or the image settling (.gif). Repeatable.",
 )
@@ -61,42 +69,63 @@ def command(
     network = Network.load(network_file)
     probes = read_probes(sources, network, chars=chars)
     phases = read_phases(phases_file, network.shape, len(probes)) if phases_file else None
-    refuse_overwriting(plots, [network_file, phases_file, *sources])
     trace_every = None
     if plots:
         from pllonn.plots import recall as plotting
 
         plotting.check_plots(plots, len(probes))
         trace_every = plotting.sample_time(settings)
-    with progress_bar(len(probes), "Recalling") as progress:
-        recalls = network.recall(
-            flip(probes, share, settings.seed) if share else probes,
-            settings,
-            engine=engine,
-            phases=phases,
-            detail=as_json,
-            trace_every=trace_every,
-            progress=progress,
-        )
-    show_notes(recalls.runs.notes)
-    for path in plots:
-        plotting.plot_recalls(path, recalls, probes.names, network.shape)
+    spins = flip(probes, share, settings.seed) if share else probes.spins
+    starts = range(0, len(spins), BATCH_PIXELS // network.neurons)
+
+    def answers() -> Iterator[_Answer]:
+        noted: set[str] = set()
+        for batch, start in enumerate(starts):
+            part = slice(start, start + starts.step)
+            label = "Recalling" + f" {batch + 1}/{len(starts)}" * (len(starts) > 1)
+            with progress_bar(len(spins[part]), label) as progress:
+                recalls = network.recall(
+                    spins[part],
+                    _for_batch(settings, batch),
+                    engine=engine,
+                    phases=phases if phases is None or len(phases) == 1 else phases[part],
+                    detail=as_json,
+                    trace_every=trace_every,
+                    progress=progress,
+                )
+            show_notes(note for note in recalls.runs.notes if note not in noted)
+            noted.update(recalls.runs.notes)
+            for path in plots:  # Few probes may be plotted, so they are one batch.
+                plotting.plot_recalls(path, recalls, probes.names, network.shape)
+            yield from zip(probes.names[part], recalls.probes, recalls, strict=True)
+
+    correction = settings.correction_used
     if as_json:
-        setup = {"correction": settings.correction_used, "engine": engine.name}
         results = (
-            {"probe": name, **recall.as_record(), "correction": settings.correction_used}
-            for name, recall in zip(probes.names, recalls, strict=True)
+            {"probe": name, **recall.as_record(), "correction": correction}
+            for name, _, recall in answers()
         )
-        print_json({"results": results, **setup, "seed": settings.seed})
+        setup = {"correction": correction, "engine": engine.name, "seed": settings.seed}
+        print_json({"results": results, **setup})
     else:
-        _show(recalls, probes)
-        tally = f"{recalls.recalled.sum()} of {len(recalls)} recalled"
-        click.echo(f"{tally}; engine {engine.name}, correction {settings.correction_used}.")
+        recalled = _show(answers(), probes.shape if len(probes) <= MOST_DRAWN else None)
+        click.echo(
+            f"{recalled} of {len(probes)} recalled; engine {engine.name}, correction {correction}."
+        )
 
 
-def _show(recalls: Recalls, probes: Patterns) -> None:
-    for name, probe, recall in zip(probes.names, recalls.probes, recalls, strict=True):
+def _for_batch(settings: Settings, batch: int) -> Settings:
+    """Later batches draw their own delays, detuning and jitter."""
+    seed = int(np.random.default_rng((settings.seed, batch)).integers(2**62))
+    return replace(settings, seed=seed) if batch else settings
+
+
+def _show(answers: Iterator[_Answer], drawn: Shape | None) -> int:
+    """Print each answer, with pictures if given their shape, and count those recalled."""
+    recalled = 0
+    for name, probe, recall in answers:
         click.echo(f"{name}: {recall}")
-        if len(probes) <= MOST_DRAWN:
-            pair = {"probe": probe, "result": recall.pattern}
-            click.echo(side_by_side(pair, probes.shape) + "\n")
+        recalled += recall.match is not None
+        if drawn:
+            click.echo(side_by_side({"probe": probe, "result": recall.pattern}, drawn) + "\n")
+    return recalled

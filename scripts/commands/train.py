@@ -10,13 +10,14 @@ import click
 from pllonn.errors import InputError
 from pllonn.evaluation import Score, mending
 from pllonn.files.arrays import read_matrix
-from pllonn.files.network_file import check_replaceable
+from pllonn.files.network_file import check_replaceable, is_network_file
 from pllonn.files.patterns import read_patterns
 from pllonn.fitting import Fitting
 from pllonn.learning import RULES
 from pllonn.network import Network, train
 from pllonn.patterns import MAX_PIXELS, Shape, describe_shape
 from pllonn.scripts.options import json_option, one_of, print_json, progress_bar, show_notes
+from pllonn.scripts.paths import Output
 
 SHOWN_NAMES = 30
 
@@ -45,7 +46,14 @@ def _grey_level(text: str) -> float | None:
 
 @click.command()
 @click.argument("sources", metavar="PATTERNS...", nargs=-1, type=Path)
-@click.option("-o", "--output", metavar="NET", required=True, type=Path, help="The file to write.")
+@click.option(
+    "-o",
+    "--output",
+    metavar="NET",
+    required=True,
+    type=Output(ours=is_network_file),
+    help="The file to write.",
+)
 @click.option("--chars", help="The characters to take from a BDF font, such as ABC or A-Z0-9.")
 @click.option("--rule", type=one_of(RULES), help="The learning rule.  [default: basin]")
 @click.option("--weight-bits", default=5, show_default=True, help="Width of a signed weight.")
