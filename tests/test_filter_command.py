@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pllonn.errors import InputError
-from pllonn.files import signal_tables
+from pllonn.files.signals import tables as signal_tables
 from pllonn.orthogonal import filtering
 from pllonn.orthogonal.algebra import default_weights, loop_matrix, spectrum
 from pllonn.orthogonal.filtering import OrthogonalFilter

@@ -6,7 +6,7 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pllonn.files import signal_tables
+from pllonn.files.signals import tables as signal_tables
 from pllonn.orthogonal import matching
 from pllonn.orthogonal.matching import Template, find_matches
 from pllonn.sim.orthogonal.model import FilterModel

@@ -10,15 +10,15 @@ from numpy.typing import ArrayLike
 
 from pllonn.errors import InputError, require_within
 from pllonn.files.signals import PIECE_FRAMES, Piece
-from pllonn.files.templates import MAX_TEMPLATE
+from pllonn.files.signals.templates import MAX_TEMPLATE
 from pllonn.orthogonal.algebra import MODULE_SIZE, Floats
 from pllonn.orthogonal.filtering import LostLockError, OrthogonalFilter
 from pllonn.orthogonal.memory_module import MemoryModule
 from pllonn.orthogonal.program import FilterEngine
 
 THRESHOLD = 0.95
-# The most that a core with narrow weights may move a score. 16 bits leave a twentieth of it.
-TOLERANCE = 0.01
+# The most that a core with narrow weights may move a score, and one with 16-bit weights.
+TOLERANCE, FINE_TOLERANCE = 0.01, 0.001
 # Samples searched at once. Few windows reach the later modules, and each visit has a fixed cost.
 GATHERED = 50_000
 
@@ -67,8 +67,8 @@ class Template:
         self.length, self._centre = len(values), centre
         values = values / np.abs(values).max()
         values -= values.mean() * centre
-        values = np.pad(values / np.linalg.norm(values), (0, -len(values) % MODULE_SIZE))
-        parts = values.reshape(-1, MODULE_SIZE)
+        self._shape = values / np.linalg.norm(values)
+        parts = np.pad(self._shape, (0, -len(values) % MODULE_SIZE)).reshape(-1, MODULE_SIZE)
         energies = np.square(parts).sum(axis=1)
         # The strongest parts rule out the most windows. The faintest cannot move a score.
         self._parts = []
@@ -109,6 +109,21 @@ class Template:
                 break
         scores = np.full(len(windows), -1.0)
         scores[alive] = np.clip(products, -1, 1)
+        return scores
+
+    def scores_against(self, signal: Floats, threshold: float) -> Floats:
+        """Like ``scores``, but arithmetic settles those too close to ``threshold`` to call."""
+        scores = self.scores(signal, threshold)
+        error = FINE_TOLERANCE if self._parts[0].plls.design.weight_bits >= 16 else TOLERANCE
+        close = np.flatnonzero(np.abs(scores - threshold) <= error)
+        step = (1 << 16) // self.length
+        for first in range(0, len(close), step):
+            starts = close[first : first + step]
+            windows = sliding_window_view(signal, self.length)[starts]
+            windows /= np.abs(windows).max(initial=1e-300, axis=1, keepdims=True)
+            means, norms = self._means_and_norms(windows)
+            # A copy that was saved with fewer digits still scores 1.
+            scores[starts] = ((windows - means) / norms @ self._shape).round(6)
         return scores
 
     def _means_and_norms(self, windows: Floats) -> tuple[Floats, Floats]:
@@ -180,7 +195,7 @@ def _candidates(
 ) -> Iterable[Match]:
     for channel, samples in enumerate(piece.samples.T):
         try:
-            scores = template.scores(samples, threshold)
+            scores = template.scores_against(samples, threshold)
         except LostLockError as error:
             raise LostLockError(first + error.frame) from None
         for start in np.flatnonzero((scores >= threshold) & (scores > 0)).tolist():

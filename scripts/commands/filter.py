@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 
 from pllonn.errors import InputError
-from pllonn.files.signals import Layout, Piece, read_signal, write_signal
+from pllonn.files.signals import FORGOTTEN, Layout, Piece, is_sound, read_signal, write_signal
 from pllonn.orthogonal.algebra import default_weights
 from pllonn.orthogonal.filtering import OrthogonalFilter, filter_size
 from pllonn.orthogonal.program import FilterEngine
-from pllonn.orthogonal.recordings import Tally, filtered_layout, filtered_pieces
+from pllonn.orthogonal.recordings import Recording, filtered_layout
 from pllonn.scripts.filter_options import columns_option, filter_engine_options
 from pllonn.scripts.options import json_option, print_json, progress_bar, show_notes
 from pllonn.scripts.paths import OUTPUT
@@ -57,6 +57,8 @@ def command(
         raise InputError(f"{source}: is at {given.rate} Hz, and --rate does not resample")
     if weights is not None:
         chosen = _parse_weights(weights)
+    elif inverse and given.passes[-1:] == (FORGOTTEN,):
+        raise InputError(f"{source}: no longer says which filter came before; give its --weights")
     elif inverse and given.weights:
         chosen = given.weights
     else:
@@ -64,54 +66,58 @@ def command(
     plls = OrthogonalFilter(chosen, inverse=inverse, engine=engine, window=window)
     layout = replace(filtered_layout(given, plls, inverse=inverse), rate=given.rate or rate)
 
-    tally, stage = Tally(), plls.tuning.stage
+    recording = Recording(plls, given, layout, one_precision=is_sound(output))
     assumed = inverse and weights is None and not given.weights
 
     def checked(filtered: Iterator[Piece]) -> Iterator[Piece]:
         yield from filtered
-        if assumed and not tally.padding_is_silent:
+        if assumed and not recording.padding_is_silent:
             raise InputError(
                 f"{source}: the default weights do not silence its padding; "
                 "give the --weights that made it"
             )
 
     with progress_bar(given.frames, "Filtering") as progress:
-        write_signal(
-            output, layout, checked(filtered_pieces(pieces, plls, layout.channels, tally, progress))
-        )
+        write_signal(output, layout, checked(recording.filtered(pieces, progress)))
     if assumed:
         show_notes([f"{source} does not say which weights made it, so the default ones are undone"])
-    show_notes(_notes(given, layout, tally))
-    ticks = stage.settle + stage.window
+    show_notes(_notes(given, layout, recording))
+    stage = plls.tuning.stage
+    ticks = round((stage.settle + stage.window) * recording.runs / recording.frames)
+    worst, worst_snr = recording.worst_channel or (None, None)
     if as_json:
         print_json(
             {
                 "output": str(output),
-                "frames": tally.frames,
+                "frames": recording.frames,
                 "channels": layout.channels,
                 "padding": layout.padding,
                 "weights": chosen,
                 "inverse": inverse,
                 "ticks_per_frame": ticks,
-                "snr_db": tally.snr_db,
+                "snr_db": recording.snr_db,
+                "worst_channel": worst,
+                "worst_channel_snr_db": worst_snr,
             }
         )
     else:
-        snr = "no error" if tally.snr_db is None else f"{tally.snr_db:.1f} dB SNR"
+        snr = "no error" if recording.snr_db is None else f"{recording.snr_db:.1f} dB SNR"
         click.echo(
-            f"Wrote {output}: {tally.frames:,} × {layout.channels} samples, locked throughout, "
+            f"Wrote {output}: {recording.frames:,} × {layout.channels} samples, locked throughout, "
             f"{ticks:,} ticks a frame, {snr} against the exact product."
         )
+        if worst_snr is not None and given.channels > 1:
+            click.echo(f"The input that comes through worst is {worst}, at {worst_snr:.1f} dB.")
 
 
-def _notes(given: Layout, written: Layout, tally: Tally) -> list[str]:
+def _notes(given: Layout, written: Layout, recording: Recording) -> list[str]:
     notes = []
     if given.labels:
         headings = ", ".join(heading or "(no heading)" for heading in given.labels)
         notes.append(f"taken as times or text, and not filtered: {headings}")
     if written.channels > given.channels:
         notes.append(f"silence pads the channels from {given.channels} to {written.channels}")
-    if not tally.padding_is_silent:
+    if not recording.padding_is_silent:
         notes.append(
             "the padding did not come back silent: the file was edited, or filtered with other "
             "weights"

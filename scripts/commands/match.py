@@ -8,8 +8,8 @@ import click
 
 from pllonn.errors import InputError
 from pllonn.files.signals import Layout, read_signal
+from pllonn.files.signals.templates import LAYOUTS, Waveforms, read_templates
 from pllonn.files.table_output import markdown_table, write_csv
-from pllonn.files.templates import LAYOUTS, Waveforms, read_templates
 from pllonn.orthogonal.matching import THRESHOLD, Match, Template, find_matches
 from pllonn.orthogonal.program import FilterEngine
 from pllonn.scripts.filter_options import columns_option, filter_engine_options

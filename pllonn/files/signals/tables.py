@@ -8,8 +8,8 @@ from pathlib import Path
 
 from pllonn.errors import InputError
 from pllonn.files.atomic import replacing
-from pllonn.files.signal_columns import Columns, Row, find_columns, read_numbers, without_total
 from pllonn.files.signals import PIECE_FRAMES, Layout, Pass, Piece, find_channel
+from pllonn.files.signals.columns import Columns, Row, find_columns, read_numbers, without_total
 from pllonn.files.table_output import as_text
 from pllonn.files.tables import FilePath, read_rows, to_number
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pllonn.errors import InputError
-from pllonn.files.signal_columns import (
+from pllonn.files.signals import is_sound, read_signal
+from pllonn.files.signals.columns import (
     Columns,
     Row,
     find_columns,
@@ -16,7 +17,6 @@ from pllonn.files.signal_columns import (
     read_numbers,
     without_total,
 )
-from pllonn.files.signals import is_sound, read_signal
 from pllonn.files.tables import FilePath, read_rows, to_number
 
 LAYOUTS = ("rows", "columns")

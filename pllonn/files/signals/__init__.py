@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ from pllonn.files.tables import FilePath
 
 SOUND_SUFFIXES = (".wav", ".wave", ".w64", ".rf64", ".flac", ".aif", ".aiff", ".ogg", ".mp3")
 PIECE_FRAMES = 6144
+# A weight, as a filtered file records it.
+NUMBER = r"-?\d+\.?\d*(?:e[+-]\d+)?"
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,15 @@ class Pass:
 
     padding: int
     weights: tuple[float, ...] | None = None
+
+
+# Stands for the filters that a file had no room to record.
+FORGOTTEN = Pass(0, ())
+
+
+def known_passes(passes: tuple[Pass, ...]) -> list[Pass]:
+    """Nothing can be undone past a filter of unknown weights, so a record starts after it."""
+    return list(takewhile(lambda made: made.weights, reversed(passes)))[::-1]
 
 
 @dataclass(frozen=True)
@@ -62,10 +74,14 @@ class Layout:
 
 @dataclass(frozen=True)
 class Piece:
-    """Finite samples, (frames, channels), with the labels of each frame if the file has any."""
+    """Finite samples, (frames, channels), with the labels of each frame if the file has any.
+
+    ``wide`` samples mix channels of such unlike sizes that single precision would lose one.
+    """
 
     samples: NDArray[np.float64]
     labels: list[tuple[str, ...]] = field(default_factory=list)
+    wide: bool = False
 
     def last(self, frames: int) -> "Piece":
         return Piece(self.samples[-frames:], self.labels[-frames:])
@@ -81,10 +97,10 @@ def is_sound(path: FilePath) -> bool:
 def read_signal(path: FilePath, columns: Sequence[str] = ()) -> tuple[Layout, Iterator[Piece]]:
     """Open a sound file or a table. ``columns`` picks channels by name, or by number from 1."""
     if not is_sound(path):
-        from pllonn.files.signal_tables import read_signal_table
+        from pllonn.files.signals.tables import read_signal_table
 
         return read_signal_table(path, columns)
-    from pllonn.files.sounds import read_sound
+    from pllonn.files.signals.sounds import read_sound
 
     layout, pieces = read_sound(path)
     if not columns:
@@ -113,9 +129,9 @@ def write_signal(path: FilePath, layout: Layout, pieces: Iterable[Piece]) -> Non
     """Write a WAV or CSV file, whole or not at all."""
     suffix = Path(path).suffix.lower()
     if suffix == ".wav":
-        from pllonn.files.sounds import write_sound as write
+        from pllonn.files.signals.sounds import write_sound as write
     elif suffix == ".csv":
-        from pllonn.files.signal_tables import write_signal_table as write
+        from pllonn.files.signals.tables import write_signal_table as write
     else:
         raise InputError(f"{path}: the output's name must end in .wav or .csv")
     write(path, layout, pieces)
