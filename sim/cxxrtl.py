@@ -2,7 +2,6 @@
 
 import ctypes
 import fcntl
-import hashlib
 import os
 import shutil
 import subprocess
@@ -14,20 +13,14 @@ from typing import TYPE_CHECKING
 
 from platformdirs import user_cache_path
 
-import pllonn
 from pllonn.errors import ToolError
 from pllonn.files.atomic import replacing
 from pllonn.hdl import yosys
 from pllonn.sim import cxxrtl_tuning
+from pllonn.sim.fingerprint import fingerprint
 
 if TYPE_CHECKING:
     from amaranth.lib.wiring import Component
-
-# The modules outside the gateware from which it takes layouts, constants and reset values.
-_DESCRIPTIONS = (
-    *("bus", "design", "frames", "program", "register_map", "registers", "settings", "state"),
-    *("orthogonal/algebra", "orthogonal/design", "orthogonal/registers"),
-)
 
 
 def load(
@@ -39,7 +32,7 @@ def load(
     ``traceable`` keeps every signal's name, for VCD files, at a cost in speed.
     """
     cache = Path(os.environ.get("PLLONN_CACHE") or user_cache_path("pllonn"))
-    library = cache / f"{_digest(f'{key} {traceable}', harness)}.so"
+    library = cache / f"{fingerprint(repr([key, traceable, harness.read_bytes()]))}.so"
     if not library.exists():
         compiler = _compiler()
         if sys.stderr.isatty():
@@ -53,17 +46,6 @@ def load(
                     _translate(make(), Path(scratch), traceable)
                     _compile(compiler, harness, Path(scratch), output)
     return ctypes.CDLL(str(library))
-
-
-def _digest(key: str, harness: Path) -> str:
-    package, gateware = Path(pllonn.__file__).parent, Path(yosys.__file__).parent
-    sources = [harness, Path(__file__), Path(cxxrtl_tuning.__file__)]
-    sources += sorted(gateware.rglob("*.py"))
-    sources += [package / f"{name}.py" for name in _DESCRIPTIONS]
-    digest = hashlib.sha256(f"{key} {os.uname().machine}".encode())
-    for source in sources:
-        digest.update(source.read_bytes())
-    return digest.hexdigest()[:32]
 
 
 def _compiler() -> str:

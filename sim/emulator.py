@@ -4,14 +4,12 @@ import ctypes
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass, replace
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pllonn import frames
 from pllonn.boards import cores
 from pllonn.bus import Wait, Write
 from pllonn.design import Design
@@ -84,9 +82,7 @@ class EmulatedBoard:
 
         script = [[np.asarray(field).tolist() for field in astuple(item)] for item in on_press]
         harness = Path(__file__).with_name("board_harness.cc")
-        # The cache knows the sources under hdl, but not these.
-        sources = [resources.files("pllonn.boards") / "top.py", Path(frames.__file__)]
-        key = repr([key, CLOCK_HZ, BAUD, script, *(source.read_bytes() for source in sources)])
+        key = repr([key, script])
         self._library = cxxrtl.load(key, make_top, harness)
         for name, (result, arguments) in _FUNCTIONS.items():
             function = getattr(self._library, name)
