@@ -61,7 +61,8 @@ def has_clock_pin(platform: Platform) -> bool:
 def _pll_clocks(platform: Platform) -> Iterator[Clock]:
     """Every setting within the limits of the detector and the VCO, the best first among equals.
 
-    The limits are those of icepll, ecppll, gowin_pll and the Artix-7 data sheet (DS181).
+    The limits are those of icepll, gowin_pll and the Artix-7 data sheet (DS181), or LiteX's where
+    they are narrower. ecppll would let the ECP5's detector run below its data sheet's 10 MHz.
     """
     if not has_clock_pin(platform):
         return
@@ -75,13 +76,13 @@ def _pll_clocks(platform: Platform) -> Iterator[Clock]:
             if 533e6 <= (vco := reference / i * f) <= 1066e6 and 16e6 <= vco / o <= 275e6:
                 yield Clock(vco / o, (i, f, o))
     elif family is ECP5:
-        for i, f in product(inputs(128, 3.125e6, 400e6), range(1, 81)):
-            hz = reference / i * f
-            if (o := min(round(600e6 / hz), 128)) and 400e6 <= hz * o <= 800e6 and hz <= 400e6:
-                yield Clock(hz, (i, f, o))
+        for i in inputs(128, 10e6, 400e6):
+            vcos = {f: vco for f in range(1, 129) if 400e6 <= (vco := reference / i * f) <= 800e6}
+            for f, o in product(sorted(vcos, key=lambda f: abs(vcos[f] - 600e6)), range(2, 129)):
+                yield Clock(vcos[f] / o, (i, f, o))
     elif family is GOWIN and platform.family in ("GW1N-9C", "GW1NR-9C", "GW1N-9", "GW1NR-9"):
         for i, f, o in product(inputs(64, 3e6, 400e6), range(1, 65), _GOWIN_OUTPUT_DIVIDERS):
-            if (hz := reference / i * f) > 3.125e6 and 400e6 < hz * o < 1200e6:
+            if (hz := reference / i * f) > 3.125e6 and 400e6 < hz * o <= 900e6:
                 yield Clock(hz, (i, f, o))
     elif family is XILINX7:
         for i, f, o in product(inputs(56, 19e6, 450e6), range(2, 65), range(2, 129)):
@@ -164,6 +165,9 @@ def _ice40(
 def _ecp5(
     m: Module, platform: Platform, port: io.PortLike, by: Dividers, clk: Signal, lock: Signal
 ) -> None:
+    # One output closes the loop and another is the clock. If one did both, the clock could only
+    # be a multiple of the detector's frequency.
+    feedback = Signal()
     m.submodules.pll = Instance(
         "EHXPLLL",
         a_ICP_CURRENT="12",
@@ -171,16 +175,20 @@ def _ecp5(
         a_MFG_ENABLE_FILTEROPAMP="1",
         a_MFG_GMCREF_SEL="2",
         p_CLKI_DIV=by[0],
-        p_CLKFB_DIV=by[1],
-        p_CLKOP_DIV=by[2],
-        p_CLKOP_CPHASE=by[2] // 2,
+        p_CLKFB_DIV=1,
+        p_CLKOP_DIV=by[1],
+        p_CLKOP_CPHASE=by[1] - 1,
         p_CLKOP_ENABLE="ENABLED",
+        p_CLKOS_DIV=by[2],
+        p_CLKOS_CPHASE=by[2] - 1,
+        p_CLKOS_ENABLE="ENABLED",
         p_FEEDBK_PATH="CLKOP",
         i_CLKI=_input(m, "input", port),
-        i_CLKFB=clk,
+        i_CLKFB=feedback,
         i_RST=0,
         i_STDBY=0,
-        o_CLKOP=clk,
+        o_CLKOP=feedback,
+        o_CLKOS=clk,
         o_LOCK=lock,
     )
 

@@ -26,12 +26,16 @@ def test_ice40_dividers_are_icepll_s(mhz):
     assert (clock.mhz, clock.dividers) == (mhz, (divr + 1, divf + 1, 2**divq))
 
 
-@pytest.mark.parametrize("mhz", [40, 50, 100])
-def test_ecp5_dividers_are_ecppll_s(mhz):
-    clock = plan_clock(BOARDS["ulx3s-85f"].new_platform(), mhz)
-    text = calculated("ecppll", "-i", 25, "-o", mhz)
-    wanted = numbers(text, "Refclk divisor", "Feedback divisor", "clkout0 divisor")
-    assert (clock.mhz, clock.dividers) == (mhz, wanted)
+def test_the_ulx3s_has_fine_steps_within_the_limits_of_the_ecp5s_data_sheet():
+    platform = BOARDS["ulx3s-85f"].new_platform()
+    for mhz in range(50, 151):
+        clock = plan_clock(platform, mhz)
+        reference, feedback, output = clock.dividers
+        assert 25 / reference >= 10
+        assert 400 <= 25 / reference * feedback <= 800
+        assert clock.mhz == pytest.approx(25 / reference * feedback / output)
+        assert 0.98 * mhz < clock.mhz <= 1.001 * mhz
+    assert [plan_clock(platform, mhz).mhz for mhz in (50, 65, 80, 150)] == [50, 65, 80, 150]
 
 
 @pytest.mark.parametrize("mhz", [18, 54])
