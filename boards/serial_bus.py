@@ -2,14 +2,19 @@
 
 import errno
 import os
+import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Self
 
 import serial
+from serial.tools.list_ports import comports
 
+from pllonn.boards import bridges
 from pllonn.boards.link_bus import DEFAULT_TIMEOUT, LinkBus
-from pllonn.errors import DeviceError, require_within
+from pllonn.errors import DeviceError, InputError, require_within
 from pllonn.frames import DEFAULT_BAUD, HIGHEST_BAUD, LOWEST_BAUD
 
 __all__ = ["DEFAULT_BAUD", "SerialBus"]
@@ -18,6 +23,8 @@ __all__ = ["DEFAULT_BAUD", "SerialBus"]
 _FRAME_BITS = 81_920
 # Well above the 16 ms for which an FTDI bridge may hold bytes back.
 _SILENCE_SECONDS = 0.1
+# As Linux and macOS name them.
+_PSEUDO_TERMINAL = re.compile(r"/dev/(pts/|ttys)\d+")
 _HINTS = {
     errno.ENOENT: "no such port (`python -m serial.tools.list_ports` lists them)",
     errno.EACCES: "permission denied (on Linux, join the group that owns the port)",
@@ -32,6 +39,45 @@ def _cause(error: Exception) -> str:
     return _HINTS.get(number, os.strerror(number)) if isinstance(number, int) else str(error)
 
 
+def _open(port: str, baud: int, timeout: float) -> serial.Serial:
+    device = Path(port).resolve()
+    for found in comports():
+        bridge = bridges.BY_USB_ID.get((found.vid, found.pid))
+        if bridge and Path(found.device).resolve() == device:
+            bridge.require(baud, port)
+    line = serial.Serial(
+        baudrate=baud,
+        timeout=_SILENCE_SECONDS,
+        write_timeout=timeout + _FRAME_BITS / baud,
+        exclusive=True,
+    )
+    line.port = port
+    try:
+        line.open()
+    except OSError as error:
+        # macOS gives a pseudo-terminal only the classic rates, and any rate is as good as another.
+        if error.errno != errno.ENOTTY or not _PSEUDO_TERMINAL.fullmatch(str(device)):
+            raise
+        line.baudrate = 9600
+        line.open()
+    taken = _rate_taken(line)
+    if abs(taken - line.baudrate) > bridges.TOLERANCE * baud:
+        line.close()
+        raise InputError(f"{port} cannot make {baud} baud: its driver set {taken} instead")
+    return line
+
+
+def _rate_taken(line: serial.Serial) -> int:
+    """Linux's drivers do not refuse a rate: they set another, often 9,600, and note it."""
+    if sys.platform != "linux":
+        return line.baudrate
+    import termios
+
+    speed = termios.tcgetattr(line.fileno())[5]
+    rates = (rate for rate in line.BAUDRATES if getattr(termios, f"B{rate}", None) == speed)
+    return next(rates, line.baudrate)
+
+
 class SerialLine:
     """A ``Line`` on pyserial. The port is locked, as two hosts would spoil each other's runs."""
 
@@ -39,13 +85,9 @@ class SerialLine:
         require_within("baud", baud, LOWEST_BAUD, HIGHEST_BAUD)
         self.name = f"{port} at {baud} baud"
         try:
-            self._port = serial.Serial(
-                port,
-                baud,
-                timeout=_SILENCE_SECONDS,
-                write_timeout=timeout + _FRAME_BITS / baud,
-                exclusive=True,
-            )
+            self._port = _open(port, baud, timeout)
+        except InputError:
+            raise
         except (OSError, ValueError) as error:
             raise DeviceError(f"cannot open {port}: {_cause(error)}") from error
         # On Linux this cuts an FTDI bridge's 16 ms to 1 ms. Other ports have no such setting.

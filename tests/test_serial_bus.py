@@ -1,12 +1,17 @@
 """pyserial on pseudo-terminals: boards that answer, and ports that do not."""
 
+import errno
 import itertools
+import sys
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import serial
 from scratch_core import ScratchModel, assert_agree, emulate_scratch, random_operations
 
+from pllonn.boards import serial_bus
 from pllonn.boards.serial_bus import SerialBus
 from pllonn.bus import Read
 from pllonn.errors import DeviceError, InputError
@@ -119,3 +124,48 @@ def test_paths_that_are_no_ports(tmp_path):
 def test_an_absurd_baud_rate_is_refused(tmp_path):
     with pytest.raises(InputError, match="baud must be from"):
         SerialBus(str(tmp_path / "port"), 0)
+
+
+def test_a_pseudo_terminal_that_takes_only_classic_rates_serves_as_on_macos(monkeypatch):
+    def refuse(port, baud):
+        raise OSError(errno.ENOTTY, "Inappropriate ioctl for device")
+
+    monkeypatch.delattr("termios.B1000000", raising=False)
+    monkeypatch.setattr(serial.Serial, "BAUDRATE_CONSTANTS", {})
+    monkeypatch.setattr(serial.Serial, "_set_special_baudrate", refuse)
+    with serve(emulate_scratch()) as port, SerialBus(port) as bus:
+        assert bus.transact([Read(0)])[0] == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse the rate themselves")
+@pytest.mark.parametrize("baud", [4_000_000, 6_000_000])
+def test_a_driver_that_falls_back_to_9600_is_noticed(cli, monkeypatch, baud):
+    import termios
+
+    configure = serial.Serial._reconfigure_port
+
+    def fall_back(port, **options):
+        configure(port, **options)
+        settings = termios.tcgetattr(port.fd)
+        settings[4:6] = termios.B9600, termios.B9600
+        termios.tcsetattr(port.fd, termios.TCSANOW, settings)
+
+    monkeypatch.setattr(serial.Serial, "_reconfigure_port", fall_back)
+    with serve(Device(lambda heard: b"")) as port:
+        for command in (["demo"], ["verify", "--filter", 2]):
+            message = cli.error(*command, "--engine", "board", "--port", port, "--baud", baud)
+            assert f"cannot make {baud} baud: its driver set 9600 instead" in message
+
+
+def test_a_rate_between_a_known_bridges_steps_is_refused(monkeypatch):
+    with serve(Device(lambda heard: b"")) as port:
+        ft231x = SimpleNamespace(device=port, vid=0x0403, pid=0x6015)
+        monkeypatch.setattr(serial_bus, "comports", lambda: [ft231x])
+        with pytest.raises(InputError, match="cannot make 2400000 baud: the nearest is 2000000"):
+            SerialBus(port, 2_400_000)
+
+
+@pytest.mark.parametrize("engine", ["icarus", "rtl"])
+def test_verify_refuses_a_baud_rate_that_it_would_ignore(cli, engine):
+    message = cli.error("verify", "--filter", 2, "--engine", engine, "--baud", 115_200)
+    assert "only to the board engine" in message

@@ -67,7 +67,7 @@ def command(
     Fails, naming the first tick and neuron that differ, unless all are equal. With --filter it
     compares the orthogonal-filter core instead, on random weights and inputs.
     """
-    check_engine_options("model" if engine == "icarus" else engine, port)
+    check_engine_options("model" if engine == "icarus" else engine, port, baud=baud)
     if filter_design:
         if net or design_choices or settings != Settings():
             raise click.UsageError("--filter takes neither a network nor a network's options")
