@@ -45,6 +45,8 @@ def build(
     design = design_of(source)
     if tick_hz is not None and not isinstance(source, Program):
         raise InputError("a tick rate is for the button's runs, which need a network to preload")
+    if board.bridge:
+        board.bridge.require(baud, f"the {board.name}")
     make_top = partial(_board_top, source, board, baud, tick_hz)
     attempt = partial(build_top, make_top, board, folder, seed=seed, keep_files=keep_files, say=say)
     mhz = clock_mhz

@@ -1,12 +1,14 @@
 """The boards that builds know by name, and users' own platforms."""
 
 import pkgutil
-from dataclasses import dataclass, field
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 from amaranth import build
 from amaranth.vendor import GowinPlatform, LatticePlatform, SiliconBluePlatform, XilinxPlatform
 
+from pllonn.boards.bridges import FULL_SPEED, HIGH_SPEED, Bridge
 from pllonn.boards.parts import ECP5, GOWIN, ICE40, PARTS, XILINX7, Family, Part
 from pllonn.errors import InputError
 
@@ -24,6 +26,10 @@ class Board:
         part: Lets a build choose a fold, and refuse early what cannot fit.
         scope_pins: Package pins for oscillator outputs, neuron 1 first.
         clock_mhz: The clock to aim for, by named build. Others use the board's oscillator.
+        bridge: The chip between USB and the UART, which limits the baud rates.
+        flasher: The command that writes a bitstream, named after it, to the board's flash.
+        pulled_up: Package pins that we do not use, but that must not be left low.
+        attributes: Corrections to the platform's pin attributes, by the name of the resource.
     """
 
     name: str
@@ -31,36 +37,82 @@ class Board:
     part: Part | None = None
     scope_pins: str = ""
     clock_mhz: dict[str, float] = field(default_factory=dict)
+    bridge: Bridge | None = None
+    flasher: str = ""
+    pulled_up: str = ""
+    attributes: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def new_platform(self) -> Platform:
         """Amaranth's platforms serve for one build each."""
-        return pkgutil.resolve_name(self.platform)()
+        platform = pkgutil.resolve_name(self.platform)()
+        for name, attributes in self.attributes.items():
+            for key in [key for key in platform.resources if key[0] == name]:
+                # The resource itself belongs to the class, which others may use.
+                platform.resources[key] = resource = deepcopy(platform.resources[key])
+                resource.attrs.update(attributes)
+        return platform
 
 
-def _board(name: str, platform: str, part: str, pins: str, **clock_mhz: float) -> Board:
-    return Board(name, f"amaranth_boards.{platform}", PARTS[part], pins, clock_mhz)
+_ICEBREAKER = Board(
+    "icebreaker",
+    "amaranth_boards.icebreaker:ICEBreakerPlatform",
+    PARTS["ice40up5k"],
+    scope_pins="4 2 47 45 3 48 46 44",  # PMOD 1A
+    clock_mhz={"full": 21, "ising": 21, "lean": 24, "filter": 18},
+    bridge=HIGH_SPEED,
+    flasher="iceprog",
+)
+
+_TANG_NANO_9K = Board(
+    "tang-nano-9k",
+    "amaranth_boards.tang_nano_9k:TangNano9kPlatform",
+    PARTS["gw1nr-9"],
+    scope_pins="25 26 27 28 29 30",
+    clock_mhz={"full": 18, "multiplier": 18},
+    bridge=FULL_SPEED,  # A microcontroller that acts as an FT2232D.
+    flasher="openFPGALoader -b tangnano9k -f",
+    # Their bank has 1.8 V, as litex-boards says; amaranth-boards says 3.3 V.
+    attributes={name: {"IO_TYPE": "LVCMOS18"} for name in ("led", "button")},
+)
 
 
-_PMOD_1A = "4 2 47 45 3 48 46 44"
-_GP0_TO_GP7 = "B11 A10 A9 B9 A7 C8 C6 A6"
-_HEADER = "25 26 27 28 29 30"
-_PMOD_JA = "G13 B11 A11 D12 D13 B18 A18 K16"
-_GW1N_MHZ = {"full": 18, "multiplier": 18}
-_UP5K_MHZ = {"full": 21, "ising": 21, "lean": 24, "filter": 18}
-_ECP5_MHZ = {"full": 50, "multiplier": 50, "ising": 50, "lean": 80}
-_ARTIX_MHZ = {"full": 50, "multiplier": 50, "ising": 50, "filter": 50}
+def _ulx3s(size: int) -> Board:
+    return Board(
+        f"ulx3s-{size}f",
+        f"amaranth_boards.ulx3s:ULX3S_{size}F_Platform",
+        PARTS[f"lfe5u-{size}f"],
+        scope_pins="B11 A10 A9 B9 A7 C8 C6 A6",  # GP0 to GP7
+        clock_mhz={"full": 50, "multiplier": 50, "ising": 50, "lean": 80},
+        bridge=FULL_SPEED,
+        flasher="openFPGALoader -b ulx3s -f",
+        # While its GPIO0 is low, the ESP32's stock firmware loads a bitstream of its own. That is
+        # L2 up to v3.0, and F1 from v3.1. The other of the two is then the ESP32's GPIO22 or
+        # its enable, which something else may drive, so they are pulled and not driven.
+        pulled_up="L2 F1",
+        # As in the maker's constraints. The bridge has no power when the other socket is used.
+        attributes={"uart": {"PULLMODE": "UP"}},
+    )
+
+
+def _arty_a7(size: int) -> Board:
+    return Board(
+        f"arty-a7-{size}",
+        f"amaranth_boards.arty_a7:ArtyA7_{size}Platform",
+        PARTS[f"xc7a{size}t"],
+        scope_pins="G13 B11 A11 D12 D13 B18 A18 K16",  # PMOD JA
+        clock_mhz={"full": 50, "multiplier": 50, "ising": 50, "filter": 50},
+        bridge=HIGH_SPEED,
+        flasher=f"openFPGALoader -b arty_a7_{size}t -f",
+    )
+
 
 BOARDS = {
     board.name: board
     for board in (
-        _board("icebreaker", "icebreaker:ICEBreakerPlatform", "ice40up5k", _PMOD_1A, **_UP5K_MHZ),
-        _board("ulx3s-12f", "ulx3s:ULX3S_12F_Platform", "lfe5u-12f", _GP0_TO_GP7, **_ECP5_MHZ),
-        _board("ulx3s-25f", "ulx3s:ULX3S_25F_Platform", "lfe5u-25f", _GP0_TO_GP7, **_ECP5_MHZ),
-        _board("ulx3s-45f", "ulx3s:ULX3S_45F_Platform", "lfe5u-45f", _GP0_TO_GP7, **_ECP5_MHZ),
-        _board("ulx3s-85f", "ulx3s:ULX3S_85F_Platform", "lfe5u-85f", _GP0_TO_GP7, **_ECP5_MHZ),
-        _board("tang-nano-9k", "tang_nano_9k:TangNano9kPlatform", "gw1nr-9", _HEADER, **_GW1N_MHZ),
-        _board("arty-a7-35", "arty_a7:ArtyA7_35Platform", "xc7a35t", _PMOD_JA, **_ARTIX_MHZ),
-        _board("arty-a7-100", "arty_a7:ArtyA7_100Platform", "xc7a100t", _PMOD_JA, **_ARTIX_MHZ),
+        _ICEBREAKER,
+        *map(_ulx3s, (12, 25, 45, 85)),
+        _TANG_NANO_9K,
+        *map(_arty_a7, (35, 100)),
     )
 }
 
@@ -107,7 +159,17 @@ def _own_board(reference: str) -> Board:
     device = _letters(platform.family if family_of(platform) is GOWIN else platform.device)
     part = next((part for name, part in PARTS.items() if device.startswith(_letters(name))), None)
     name = _letters(type(platform).__name__).removesuffix("platform") or "board"
-    pins = getattr(platform, "scope_pins", "")
-    if not isinstance(pins, str):
-        raise InputError(f'{reference} needs its scope_pins as one string, such as "A16 A15"')
-    return Board(name, reference, part, pins)
+    # A subclass of a board that we know has its wiring, though its UART may be another.
+    ancestors = {f"{cls.__module__}:{cls.__name__}" for cls in type(platform).__mro__}
+    base = next((b for b in BOARDS.values() if b.platform in ancestors), Board(name, reference))
+    texts: dict[str, Any] = {}
+    for key, default, example in (
+        ("scope_pins", "", "A16 A15"),
+        ("flasher", base.flasher, "iceprog"),
+    ):
+        texts[key] = getattr(platform, key, default)
+        if not isinstance(texts[key], str):
+            raise InputError(f'{reference} needs its {key} as one string, such as "{example}"')
+    return replace(
+        base, name=name, platform=reference, part=part, clock_mhz={}, bridge=None, **texts
+    )

@@ -2,7 +2,6 @@
 
 import os
 import re
-from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 from pllonn.boards.c_header import c_header
 from pllonn.boards.cores import CoreSource, describe, make_core, registers_of
 from pllonn.errors import InputError
-from pllonn.files.atomic import replacing
+from pllonn.files.outputs import refuse_foreign, write_files
 from pllonn.hdl.axi import AxiCore
 from pllonn.hdl.netlist import verilog
 from pllonn.register_text import register_table
@@ -46,8 +45,8 @@ def export(
             f"{name!r} is not a module name: use a letter, then letters, digits and underscores"
         )
     files = Export(name, *(Path(folder, name + suffix) for suffix in (".v", ".h", ".md")))
-    for path in (files.verilog, files.header, files.registers):
-        _refuse_foreign(path)
+    paths = files.verilog, files.header, files.registers
+    refuse_foreign(paths, _is_export, "an export", choose="--name or -o")
     title = f"{MARK} {version('pllonn')}: {describe(source)}"
     texts = {
         files.header: f"/* {title} */\n{c_header(source, name, settings)}",
@@ -55,16 +54,10 @@ def export(
         + register_table(registers_of(source)),
         files.verilog: f"// {title}\n{verilog(AxiCore(make_core(source)), name)}",
     }
-    with ExitStack() as stack:
-        for path, text in texts.items():
-            stack.enter_context(replacing(path)).write_text(text, encoding="utf-8")
+    write_files({path: text.encode() for path, text in texts.items()})
     return files
 
 
-def _refuse_foreign(path: Path) -> None:
-    if path.is_file():
-        with path.open("rb") as file:
-            if MARK.encode() not in file.readline(200):
-                raise InputError(
-                    f"{path}: exists and is not an export; choose another --name or -o"
-                )
+def _is_export(path: Path) -> bool:
+    with path.open("rb") as file:
+        return MARK.encode() in file.readline(200)

@@ -6,11 +6,8 @@ import shutil
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from subprocess import CalledProcessError
 from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
-
-from amaranth.build.run import LocalBuildProducts
 
 from pllonn.boards import gowin
 from pllonn.boards.catalog import Board, Platform, family_of
@@ -109,21 +106,6 @@ def build_top(
         _copy(job.folder / bitstream.name, bitstream)
         job.deliver(folder, keep_files)
     return replace(report, bitstream=bitstream)
-
-
-def program(board: Board, bitstream: Path) -> None:
-    """Load a bitstream with the programmer that the board's platform names."""
-    try:
-        products = LocalBuildProducts(bitstream.parent)
-        board.new_platform().toolchain_program(products, bitstream.stem)
-    except FileNotFoundError as error:
-        raise ToolError(f"{error.filename} is needed to load {bitstream}: install it") from error
-    except CalledProcessError as error:
-        raise ToolError(
-            f"{error.cmd[0]} could not load {bitstream}: is the {board.name} plugged in?"
-        ) from error
-    except NotImplementedError as error:
-        raise ToolError(f"the {board.name} platform cannot load {bitstream} itself") from error
 
 
 def has_open_tools(platform: Platform) -> bool:

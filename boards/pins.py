@@ -49,8 +49,9 @@ class Pinned(Elaboratable):
         for number, led in zip(_numbers(platform, "led"), ports.get("leds", ()), strict=False):
             drive(f"led_{number}", platform.request("led", number, dir="-"), led)
         if pins := self._board.scope_pins.split()[: len(ports.get("scope", ()))]:
-            platform.add_resources([_scope(pins, platform)])
-            drive("scope", platform.request("pllonn_scope", dir="-"), ports["scope"])
+            drive("scope", _request_scope(pins, platform), ports["scope"])
+        if pins := self._board.pulled_up.split():
+            m.submodules.pulled_up = io.Buffer(io.Direction.Input, _request_pulled(pins, platform))
         return m
 
 
@@ -59,19 +60,29 @@ def require_free_scope_pins(board: Board) -> None:
     if not (pins := board.scope_pins.split()):
         return
     platform = board.new_platform()
-    platform.add_resources([_scope(pins, platform)])
     firsts = (platform.default_clk, platform.default_rst, "uart", "button")
     try:
         for name, count in (dict.fromkeys(firsts, 1) | {"led": len(LEDS)}).items():
             for number in _numbers(platform, name)[:count]:
                 platform.request(name, number, dir="-")
-        platform.request("pllonn_scope", dir="-")
+        if board.pulled_up:
+            _request_pulled(board.pulled_up.split(), platform)
+        _request_scope(pins, platform)
     except ResourceError as error:
         raise InputError(f"cannot connect the scope_pins of the {board.name}: {error}") from error
 
 
-def _scope(pins: list[str], platform: Platform) -> Resource:
-    """Header pins with the I/O standard of the serial port."""
+def _request_scope(pins: list[str], platform: Platform) -> io.PortLike:
+    return _request("pllonn_scope", Pins(" ".join(pins), dir="o"), platform)
+
+
+def _request_pulled(pins: list[str], platform: Platform) -> io.PortLike:
+    return _request("pllonn_pulled_up", Pins(" ".join(pins), dir="i"), platform, PULLMODE="UP")
+
+
+def _request(name: str, pins: Pins, platform: Platform, **attrs: str) -> io.PortLike:
+    """Pins that the platform does not list, with the I/O standard of the serial port."""
     standards = ("IO_STANDARD", "IOSTANDARD", "IO_TYPE")
-    attrs = {k: v for k, v in platform.lookup("uart").attrs.items() if k in standards}
-    return Resource("pllonn_scope", 0, Pins(" ".join(pins), dir="o"), Attrs(**attrs))
+    attrs |= {k: v for k, v in platform.lookup("uart").attrs.items() if k in standards}
+    platform.add_resources([Resource(name, 0, pins, Attrs(**attrs))])
+    return platform.request(name, dir="-")

@@ -16,7 +16,7 @@ from amaranth.lib.wiring import In, Out
 from conftest import Cli
 from gate_bench import PAPER, PROBE
 
-from pllonn.boards import building, flow
+from pllonn.boards import building, flow, programming
 from pllonn.boards.catalog import BOARDS, find_board
 from pllonn.boards.parts import ICE40, Resources
 from pllonn.boards.synthesis import recipe
@@ -94,7 +94,7 @@ class Counter(wiring.Component):
 
 @pytest.mark.parametrize(
     ("name", "mhz", "suffix"),
-    [("icebreaker", 18, ".bin"), ("ulx3s-12f", 50, ".bit"), ("tang-nano-9k", 18, ".fs")],
+    [("icebreaker", 18, ".bin"), ("ulx3s-12f", 65, ".bit"), ("tang-nano-9k", 18, ".fs")],
 )
 def test_each_open_flow_makes_a_bitstream_on_its_pll(tmp_path, name, mhz, suffix):
     report = flow.build_top(Counter, BOARDS[name], tmp_path, clock_mhz=mhz)
@@ -104,7 +104,13 @@ def test_each_open_flow_makes_a_bitstream_on_its_pll(tmp_path, name, mhz, suffix
     assert report.used.ffs >= 64
     assert (report.fmax_mhz is None) == (name == "tang-nano-9k")
     assert "count" in report.critical_path
-    assert re.search(r"PLL\w*:\s+1/", next(tmp_path.glob("*.tim")).read_text())
+    log = next(tmp_path.glob("*.tim")).read_text()
+    assert re.search(r"PLL\w*:\s+1/", log)
+    if name == "ulx3s-12f":
+        # nextpnr works the clock out from the PLL's dividers, and keeps pins that nothing reads.
+        derived = re.search(r"Derived frequency constraint of (\S+) MHz for net clocking.clk", log)
+        assert float(derived[1]) == mhz
+        assert len(re.findall(r"pin 'pllonn_pulled_up.* constrained", log)) == 2
 
 
 @pytest.mark.parametrize("width", [5, 13])
@@ -245,7 +251,15 @@ def test_program_hands_the_bitstream_to_the_boards_programmer(cli, counting, tmp
 
     programmer.write_text("#!/bin/sh\nexit 1\n")
     with pytest.raises(ToolError, match="is the icebreaker plugged in"):
-        flow.program(BOARDS["icebreaker"], bitstream)
+        programming.program(BOARDS["icebreaker"], bitstream)
     programmer.unlink()
     with pytest.raises(ToolError, match="iceprog is needed to load"):
-        flow.program(BOARDS["icebreaker"], bitstream)
+        programming.program(BOARDS["icebreaker"], bitstream)
+
+
+@pytest.mark.parametrize("name", ["pllonn_icebreaker.bin", "failed/pllonn_icebreaker.rpt"])
+def test_a_build_does_not_replace_its_input(cli, tmp_path, name):
+    PAPER.save(tmp_path / "net.npz")
+    (tmp_path / "failed").mkdir()
+    net = (tmp_path / "net.npz").rename(tmp_path / name)
+    assert "is an input" in cli.error("build", net, "--board", "icebreaker", "-o", tmp_path)

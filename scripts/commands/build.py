@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from pllonn.boards import flow
+from pllonn.boards import flow, programming
 from pllonn.boards.building import build
 from pllonn.boards.catalog import BOARDS, Board, find_board
 from pllonn.boards.cores import describe, design_of
@@ -15,8 +15,12 @@ from pllonn.errors import InputError
 from pllonn.frames import DEFAULT_BAUD
 from pllonn.scripts.core_options import CoreRequest, core_options, probe_option, say
 from pllonn.scripts.options import json_option, print_json, settings_options
+from pllonn.scripts.paths import output_folder
 from pllonn.scripts.resource_text import resource_lines
 from pllonn.settings import Settings
+
+_SUFFIXES = "asc bat bin bit config cst fs il json lpf pcf rpt sdc sh svf tcl tim v xdc ys"
+_WRITTEN = [f"*pllonn_*.{suffix}" for suffix in _SUFFIXES.split()]
 
 
 @click.command()
@@ -24,12 +28,15 @@ from pllonn.settings import Settings
 @click.option(
     "-o",
     "--output",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=output_folder(*_WRITTEN, *(f"failed/{name}" for name in _WRITTEN)),
     default="build",
     show_default=True,
     help="Folder for the bitstream and the logs.",
 )
 @click.option("--program", is_flag=True, help="Load the bitstream into the board.")
+@click.option(
+    "--flash", is_flag=True, help="Load it into the flash, so that it survives power-off."
+)
 @click.option("--clock", type=float, metavar="MHZ", help="[default: one that the design meets]")
 @click.option("--baud", type=click.IntRange(min=9600), default=DEFAULT_BAUD, show_default=True)
 @click.option("--tick-rate", type=float, metavar="HZ", help="Of the button's runs.")
@@ -45,6 +52,7 @@ def command(
     name: str,
     output: Path,
     program: bool,
+    flash: bool,
     clock: float | None,
     baud: int,
     tick_rate: float | None,
@@ -62,8 +70,8 @@ def command(
     if ":" in name:
         sys.path.append(str(Path.cwd()))
     board = find_board(name)
-    if program and not flow.has_open_tools(board.new_platform()):
-        raise InputError(f"--program needs a bitstream, but the {board.name} needs vendor tools")
+    if program or flash:
+        programming.require_programmable(board, flash=flash)
     source = request.source(settings, probe, board.part)
     if not isinstance(source, Program) and settings != Settings():
         raise InputError("settings are preloaded with a network, but none was given")
@@ -83,8 +91,8 @@ def command(
         print_json(report.to_json() | {"baud": baud, "design": asdict(design_of(source))})
     else:
         click.echo("\n".join(_lines(report, board)))
-    if program and report.bitstream:
-        flow.program(board, report.bitstream)
+    if (program or flash) and report.bitstream:
+        programming.program(board, report.bitstream, flash=flash)
 
 
 def _lines(report: flow.BuildReport, board: Board) -> list[str]:

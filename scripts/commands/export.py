@@ -9,6 +9,7 @@ from pllonn.boards.cores import describe, design_of
 from pllonn.boards.export import DEFAULT_NAME, export
 from pllonn.scripts.core_options import CoreRequest, core_options, probe_option
 from pllonn.scripts.options import json_option, print_json, settings_options
+from pllonn.scripts.paths import output_folder
 from pllonn.settings import Settings
 
 
@@ -16,7 +17,7 @@ from pllonn.settings import Settings
 @click.option(
     "-o",
     "--output",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=output_folder("*.v", "*.h", "*.md"),
     required=True,
     help="Folder for NAME.v, NAME.h and NAME.md.",
 )
