@@ -61,6 +61,8 @@ def install_packages(requirement: str) -> None:
 def main(job: str = "", *arguments: str) -> None:
     if sys.version_info < LEAST_PYTHON:
         sys.exit("pllonn needs Python {}.{} or later.".format(*LEAST_PYTHON))
+    if sys.platform == "win32":
+        sys.exit("This script needs Linux or macOS: on Windows, run it in WSL.")
     if job == "demo":
         install_programs(["c++"])
         install_packages(".")
@@ -72,6 +74,10 @@ def main(job: str = "", *arguments: str) -> None:
         # The tests already take every core.
         os.environ["OPENBLAS_NUM_THREADS"] = "1"
         command = ["pytest", "--numprocesses=auto"]
+        if not any(BIN.parent.glob("lib/*/site-packages/cocotb")):
+            print("cocotb needs Python 3.14 or earlier, so its tests are skipped.", file=sys.stderr)
+            os.environ["PYTHONPATH"] = str(ROOT / "tests")
+            command += ["-p", "without_cocotb"]
     else:
         sys.exit(__doc__)
     os.environ["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"

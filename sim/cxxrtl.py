@@ -1,7 +1,6 @@
 """Compiling gateware to a shared library with CXXRTL, and caching it."""
 
 import ctypes
-import fcntl
 import os
 import shutil
 import subprocess
@@ -38,9 +37,10 @@ def load(
         if sys.stderr.isatty():
             print("Compiling the gateware; later runs start from the cache.", file=sys.stderr)
         cache.mkdir(parents=True, exist_ok=True)
+        from filelock import FileLock
+
         # Workers that want the same core wait for the first, instead of all compiling it.
-        with library.with_suffix(".lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with FileLock(library.with_suffix(".lock")):
             if not library.exists():
                 with TemporaryDirectory() as scratch, replacing(library) as output:
                     _translate(make(), Path(scratch), traceable)
@@ -54,7 +54,7 @@ def _compiler() -> str:
             return path
     raise ToolError(
         "the rtl engine needs a C++ compiler, and none was found: "
-        "install g++, or use --engine model"
+        "install g++ (on Windows, in WSL), or use --engine model"
     )
 
 

@@ -8,8 +8,6 @@ from pathlib import Path
 from unittest.mock import patch
 from xml.etree import ElementTree
 
-from cocotb_tools.runner import Icarus
-
 from pllonn.errors import ToolError
 
 
@@ -27,6 +25,13 @@ def run_bench(
 
     The module is looked for on ``sys.path``. The logs are ``build.log`` and ``bench.log``.
     """
+    try:
+        from cocotb_tools.runner import Icarus
+    except ModuleNotFoundError as error:
+        raise ToolError(
+            "cocotb is not installed: install pllonn with its [verify] extra, under Python 3.14 "
+            "or earlier, or use --engine rtl"
+        ) from error
     # Set-up puts Icarus beside Python when it cannot be installed for the whole machine.
     path = os.pathsep.join([os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)])
     if not shutil.which("iverilog", path=path):

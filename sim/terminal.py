@@ -13,11 +13,15 @@ _IDLE_SECONDS = 0.05
 _READ_BYTES = 4096
 
 
+def require_terminals() -> None:
+    if not hasattr(os, "openpty"):
+        raise ToolError("this system has no pseudo-terminals: on Windows, use WSL")
+
+
 @contextmanager
 def serve(board: Line) -> Iterator[str]:
     """Serve a board from a thread, to one host after another, and give the terminal's path."""
-    if not hasattr(os, "openpty"):
-        raise ToolError("this system has no pseudo-terminals: on Windows, use WSL")
+    require_terminals()
     import tty
 
     # Holding the host's end open too keeps the terminal alive between hosts.

@@ -12,7 +12,7 @@ from pllonn.scripts.core_options import CoreRequest, core_options, say
 from pllonn.scripts.options import json_option, print_json
 from pllonn.settings import Settings
 from pllonn.sim.emulator import EmulatedBoard, quick_to_emulate
-from pllonn.sim.terminal import serve
+from pllonn.sim.terminal import require_terminals, serve
 
 
 @click.command()
@@ -24,6 +24,7 @@ def command(request: CoreRequest, net: Path | None, as_json: bool) -> None:
     The board is the compiled gateware, UART bits included, with a core that suits NET. Give the
     path to any command as `--engine board --port PATH`. Ctrl-C ends it.
     """
+    require_terminals()
     design = request.filter_design or quick_to_emulate(**request.sizes(Settings()))
     with serve(EmulatedBoard.of(design)) as port, suppress(KeyboardInterrupt):
         # A shell starts background jobs with Ctrl-C ignored, and ends them with SIGTERM.
