@@ -17,6 +17,7 @@ from pllonn.settings import CORRECTIONS, DETECTORS, PRESETS, PerNeuron, Settings
 
 Command = Callable[..., Any]
 _DELAY_NOTES = "delay_notes"
+_HEADER = "header"
 
 
 def one_of(choices: Iterable[str]) -> click.Choice[str]:
@@ -75,6 +76,25 @@ _SETTINGS: dict[str, dict[str, Any]] = {
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
 
+def header_option(command: Command) -> Command:
+    """Adds ``--header/--no-header``, which ``given_header`` gives. It may be applied twice."""
+    if any(option.name == _HEADER for option in getattr(command, "__click_params__", ())):
+        return command
+    return click.option(
+        "--header/--no-header",
+        default=None,
+        expose_value=False,
+        callback=lambda context, _, value: context.meta.update({_HEADER: value}),
+        help="Whether the first row of each table names its columns.  [default: by its look]",
+    )(command)
+
+
+def given_header() -> bool | None:
+    """Whether the running command's tables have a header, if the user has said."""
+    header: bool | None = click.get_current_context().meta.get(_HEADER)
+    return header
+
+
 def design_options(command: Command) -> Command:
     """Passes ``design_choices``: the fields of ``Design`` that the user set."""
 
@@ -119,7 +139,7 @@ def settings_options(command: Command) -> Command:
         settings = _settings(take_options(arguments, _SETTINGS))
         return command(settings=settings, **arguments)
 
-    return with_options(wrapper, _SETTINGS)
+    return header_option(with_options(wrapper, _SETTINGS))
 
 
 def _settings(changes: dict[str, Any]) -> Settings:

@@ -1,0 +1,152 @@
+"""Opening users' files: gzip, text encodings, workbooks, and formats that are not read."""
+
+import gzip
+import io
+import os
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pllonn.errors import InputError
+
+Line = tuple[int, str]
+
+MAX_LINE_LENGTH = 4_000_000
+_CHUNK_BYTES = 1 << 18
+# Text that would pass for a table, and so is known by the end of its name.
+_FORMAT_OF_SUFFIX = {
+    ".cnf .wcnf": "a DIMACS CNF formula",
+    ".adjlist .multiline_adjlist": "an adjacency list",
+    ".qplib": "a QPLIB problem",
+    ".lp .mps": "an LP or MPS model",
+    ".tsp .atsp": "a TSPLIB problem",
+    ".dot .gv": "a Graphviz graph",
+    ".graph .metis": "a METIS graph",
+    ".g6 .s6": "a graph6 or sparse6 graph",
+    ".json .jsonl": "JSON",
+    ".yaml .yml": "YAML",
+    ".sdf .spef": "an SDF or SPEF timing file",
+    ".xls": "an Excel 97-2003 workbook",
+    ".ods .numbers .xlsb": "an OpenDocument, Numbers or binary Excel spreadsheet",
+    ".pt .pth .safetensors": "a PyTorch or safetensors file",
+}
+_FORMAT_OF_START = {
+    rb"PK\x03\x04": "a zip archive",
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf": "compressed by bzip2, xz, zstd or 7-Zip",
+    rb"(?s).{257}ustar": "a tar archive",
+    rb"\x89HDF|MATLAB 7\.3": "an HDF5 or MATLAB 7.3 file",
+    rb"MATLAB \d\.\d MAT": "a MATLAB file",
+    rb"\x93NUMPY": "a numpy array",
+    rb"\x80[\x02-\x05]": "a Python pickle",
+    rb"PAR1\x15|ARROW1": "a Parquet or Feather table",
+    rb"SQLite format": "an SQLite database",
+    rb"\xd0\xcf\x11\xe0": "an Excel 97-2003 or other Office file",
+    rb"%PDF-": "a PDF document",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture",
+    rb"RIFF|fLaC|OggS": "a sound or media file",
+    rb"(?i)\s*<(\?xml|!doctype|html|table|svg)": "XML or HTML",
+    rb'\s*(\{\s*"|\[\s*[\[{])': "JSON",
+    rb"(?i)\*vertices\s": "a Pajek network",
+}
+
+
+def unread_format(path: str | os.PathLike[str], name: str) -> InputError:
+    """The refusal of a file in a format such as ``a zip archive``."""
+    return InputError(f"{path}: is {name}, which is not read here; save it as CSV")
+
+
+def suffix_of(path: str | os.PathLike[str]) -> str:
+    """The end of a file's name in lower case, without any ``.gz``."""
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+
+
+def refuse_by_suffix(path: str | os.PathLike[str]) -> None:
+    """Refuse a file whose name says that it is no table."""
+    for suffixes, name in _FORMAT_OF_SUFFIX.items():
+        if suffix_of(path) in suffixes.split():
+            raise unread_format(path, name)
+
+
+@contextmanager
+def open_bytes(path: str | os.PathLike[str]) -> Iterator[Any]:
+    """A file's bytes, unpacked if it is gzipped. ``peek`` shows how they start."""
+    with Path(path).open("rb") as file:
+        try:
+            yield gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise InputError(f"{path}: is a damaged gzip file: {error}") from error
+
+
+@contextmanager
+def parsing(path: str | os.PathLike[str], kind: str) -> Iterator[None]:
+    """Report whatever a library's parser raises as a file that is not of this ``kind``."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"{path}: is damaged, or is not {kind}: {error}") from error
+
+
+def read_lines(path: str | os.PathLike[str]) -> Iterator[Line]:
+    """Each line with its number, from 1, and without its end. A workbook's rows are lines too."""
+    with open_bytes(path) as file:
+        if suffix_of(path) in (".xlsx", ".xlsm"):
+            yield from enumerate(_workbook_lines(path, file), 1)
+            return
+        for start, name in _FORMAT_OF_START.items():
+            if re.match(start, file.peek(512)):
+                raise unread_format(path, name)
+        number, rest = 1, ""
+        line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+        for text in _decoded(path, file):
+            *lines, rest = (rest + line_ends.decode(text)).split("\n")
+            yield from enumerate(lines, number)
+            number += len(lines)
+            if len(rest) > MAX_LINE_LENGTH:
+                raise InputError(f"{path}: line {number} is over {MAX_LINE_LENGTH:,} characters")
+        if rest:
+            yield number, rest
+
+
+def _decoded(path: str | os.PathLike[str], file: Any) -> Iterator[str]:
+    known: list[str] = []
+    while chunk := bytearray(file.read(_CHUNK_BYTES)):
+        # End on a whole character, in UTF-8 and UTF-16 alike.
+        while chunk[-1] > 127 and len(chunk) < 2 * _CHUNK_BYTES and (more := file.read(2)):
+            chunk += more
+        if chunk.isascii() and not known:
+            text = chunk.decode()  # Spares the import.
+        else:
+            from bs4.dammit import UnicodeDammit
+
+            decoded = UnicodeDammit(bytes(chunk), known, user_encodings=["utf-8", "cp1252"])
+            text, known = decoded.unicode_markup or "", [decoded.original_encoding or ""]
+            if decoded.contains_replacement_characters or not re.search("utf|1252", known[0]):
+                text = "\0"
+        if "\0" in text:
+            raise unread_format(path, "binary, or text other than UTF-8, UTF-16 and Windows-1252")
+        yield text
+
+
+def _workbook_lines(path: str | os.PathLike[str], file: Any) -> Iterator[str]:
+    from openpyxl import load_workbook
+
+    def text(cell: object) -> str:
+        if isinstance(cell, str) and re.search(r'[;|,"\s]', cell):
+            return '"{}"'.format(" ".join(cell.replace('"', '""').split()))
+        return "" if cell is None else str(cell)
+
+    with parsing(path, "an Excel workbook"):
+        sheets = load_workbook(file, read_only=True, data_only=True).worksheets
+        for sheet in sheets:
+            sheet.reset_dimensions()  # Some programs record too few rows.
+        used = [sheet for sheet in sheets if any(set(row) - {None} for row in sheet.values)]
+        if len(used) > 1:
+            names = ", ".join(sheet.title for sheet in used)
+            raise InputError(f"{path}: has several sheets ({names}); save the one to read alone")
+        for sheet in used:
+            yield from ("\t".join(map(text, row)) for row in sheet.values)
