@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pllonn.errors import InputError
+from pllonn.files import sheets
 from pllonn.files.signals import tables as signal_tables
 from pllonn.orthogonal import filtering
 from pllonn.orthogonal.algebra import default_weights, loop_matrix, spectrum
@@ -103,7 +104,8 @@ def test_chosen_channels_keep_the_files_weights(cli):
 
 
 def test_default_weights_do_not_undo_a_table_that_shows_them_wrong(cli, filter_text, tmp_path):
-    filter_text("1,2,3\n4,5,6\n", "--weights", "1,1,1,1")
+    header, *rows = filter_text("1,2,3\n4,5,6\n", "--weights", "1,1,1,1")
+    (tmp_path / "out.csv").write_text("\n".join([header.partition(" [")[0], *rows]))
     assert "give the --weights" in cli.error("filter", "out.csv", "-o", "back.csv", "--inverse")
     assert not (tmp_path / "back.csv").exists()
     filter_text(CLEAN)
@@ -275,30 +277,30 @@ def test_memory_does_not_grow_with_length(cli):
     ("text", "options", "message"),
     [
         ("", [], "is empty"),
-        ("1,2\n3,4\n5,6\n7,8\n9,x\n", [], "line 5: 'x' is not a number"),
-        ("1,2\n3,4\n5,6\n1,2,3\n4,5,6\n7,8,9\n", [], "line 4 has 3"),
+        ("1,-2\n3,4\n5,6\n7,8\n9,x\n", [], "line 5: 'x' is not a number"),
+        ("1,-2\n3,4\n5,6\n1,2,3\n4,5,6\n7,8,9\n", [], "line 4: has 3"),
         ("a,1,2\nb,3,4\nc,5,6\n1,2,3,4\n4,5,6,7\n", [], "line 4"),
-        ("1,2\nnan,4\n", [], "line 2 has a value that is not finite"),
+        ("1,2\nnan,4\n", [], "line 2: 'nan' is not finite"),
         ("0,1,2\n0.5,1,2\n", [], "may number the columns"),
         ("a,b\n1,n/a\n3,4\n5,6\n", [], "line 2: 'n/a' is not a number"),
-        ("t,a,b\n0,1,\n1,3,4\n2,5,\n", [], "line 2 has no value in column 3"),
+        ("t,a,b\n0,1,\n1,3,4\n2,5,\n", [], "line 2: has no value in column 3"),
         ("t,v\n0,1.5 V\n1,2.5 V\n", [], "no column of plain numbers"),
-        ("volts\n0,5\n-1,25\n", [], "line 2: 0,5 may be one number or two"),
-        ("0,5\n1,03\n", [], "line 2: 1,03 may be one number or two"),
-        ("1,5\n-0,3\n", [], "line 2: -0,3 may be one number or two"),
+        ("volts\n0,5\n-1,25\n", [], "line 2: 0,5 may be one number"),
+        ("0,5\n1,03\n", [], "line 1: 0,5 may be one number"),
+        ("1,5\n-0,3\n", [], "line 1: 1,5 may be one number"),
         ("1e-50,2e-50", ["-o", "out.wav", "--rate", "10"], "too small for WAV"),
         ("1e50,2e50", ["-o", "out.wav", "--rate", "10"], "too large for WAV"),
-        ("1,2", ["--weights", "1," * 16], "has 11 weights, for 64 channels, not 16"),
+        ("1,-2", ["--weights", "1," * 16], "has 11 weights, for 64 channels, not 16"),
         ("1," * 65, [], "at most 64 channels"),
         ("1,2,3", ["--weights", "3,1"], "3 channels, but these weights filter 2"),
-        ("1,2", ["--weights", "3,1,1"], "2, 4 or 8 weights"),
-        ("1,2", ["--weights", "three,1"], "must be numbers"),
-        ("1,2", ["--weights", "nan,1"], "finite"),
-        ("1,2", ["--weights", "-1,1"], "w0 must be above 0"),
-        ("1,2", ["--weights", "0.001,1"], "w0 is too small"),
-        ("1,2", ["--weights", "1,0.70711,0.3333,0.123", "--detector", "multiplier"], "9-bit"),
+        ("1,-2", ["--weights", "3,1,1"], "2, 4 or 8 weights"),
+        ("1,-2", ["--weights", "three,1"], "must be numbers"),
+        ("1,-2", ["--weights", "nan,1"], "finite"),
+        ("1,-2", ["--weights", "-1,1"], "w0 must be above 0"),
+        ("1,-2", ["--weights", "0.001,1"], "w0 is too small"),
+        ("1,-2", ["--weights", "1,0.70711,0.3333,0.123", "--detector", "multiplier"], "9-bit"),
         ("1e308,1e308", ["--inverse"], "too large"),
-        ("1,2", ["--window", "0"], "window must be from 1"),
+        ("1,-2", ["--window", "0"], "window must be from 1"),
         (CLEAN, ["--columns", "centre"], "it has left, right, or 1 to 2"),
         (CLEAN, ["-o", "in.csv"], "is an input"),
         (CLEAN, ["-o", "out.mp3"], "must end in .wav or .csv"),
@@ -306,7 +308,7 @@ def test_memory_does_not_grow_with_length(cli):
 )
 def test_bad_input_names_its_cause(cli, tmp_path, monkeypatch, text, options, message):
     monkeypatch.setattr(signal_tables, "PIECE_FRAMES", 3)
-    monkeypatch.setattr(signal_tables, "HEAD_ROWS", 3)
+    monkeypatch.setattr(sheets, "_HEAD_ROWS", 3)
     (tmp_path / "in.csv").write_text(text)
     assert message in cli.error("filter", "in.csv", "-o", "out.csv", *options)
     assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]

@@ -162,11 +162,11 @@ def test_long_and_short_templates_in_a_sound_file(cli, signal, tmp_path):
     [
         ("2,2,2,2", [], "template 'bad': a flat template"),
         ("1,2,x,4,5", [], "line 1: 'x' is not a number"),
-        ("1,2", [], "length must be from 3"),
+        ("1,-2", [], "length must be from 3"),
         ("a,1,2,3\na,3,2,1", [], "already a template named 'a'"),
         ("s1,s2,s3\n1,2,4\n3,2,0\n1,1,2", [], "--layout"),
         ("0,3,1\n0.1,1,5\n0.2,4,9\n0.3,1,2", [], "may hold times or samples"),
-        ("pulse\n0,5\n1,5\n0,25", [], "may be one number or two"),
+        ("pulse\n0,5\n1,5\n0,25", [], "may be one number"),
         ("1,2," * 150, [], "200 samples, fewer than a template's 300"),
         pytest.param("1\n2\n" * 5000, [], "the signal is the first file", id="swapped"),
         ("1,2,3", ["--threshold", "95"], "threshold must be from 0 to 1"),
@@ -176,3 +176,14 @@ def test_long_and_short_templates_in_a_sound_file(cli, signal, tmp_path):
 def test_bad_input_names_its_cause(cli, tmp_path, text, options, message):
     (tmp_path / "bad.csv").write_text(text)
     assert message in cli.error("match", "signal.csv", "bad.csv", *options)
+
+
+@pytest.mark.parametrize("options", [[], ["--no-centre"], ["--detector", "multiplier"]])
+@pytest.mark.parametrize("length", [5, 8, 13, 30])
+def test_a_threshold_of_one_finds_copies_and_nothing_less(cli, length, options):
+    noise = np.random.default_rng(length).normal(size=(4, length))
+    template, near = noise[0], noise[0] + 0.02 * noise[1]
+    np.savetxt("cut.csv", template, "%.4f")
+    np.savetxt("in.csv", np.r_[noise[2], 3 * template, noise[3], near])
+    report = cli.json("match", "in.csv", "cut.csv", "--threshold", 1, *options)
+    assert places(report) == [("cut", length + 1)]

@@ -13,7 +13,14 @@ from pllonn.orthogonal.filtering import OrthogonalFilter, filter_size
 from pllonn.orthogonal.program import FilterEngine
 from pllonn.orthogonal.recordings import Recording, filtered_layout
 from pllonn.scripts.filter_options import columns_option, filter_engine_options
-from pllonn.scripts.options import json_option, print_json, progress_bar, show_notes
+from pllonn.scripts.options import (
+    given_header,
+    header_option,
+    json_option,
+    print_json,
+    progress_bar,
+    show_notes,
+)
 from pllonn.scripts.paths import OUTPUT
 
 
@@ -32,6 +39,7 @@ def _parse_weights(text: str) -> tuple[float, ...]:
 )
 @click.option("--inverse", is_flag=True, help="Undo the filter that has these weights.")
 @columns_option
+@header_option
 @click.option("--window", type=int, help="Ticks averaged for each frame; twice gives 6 dB more.")
 @click.option("--rate", type=click.IntRange(1, 2**24), help="Sample rate of a WAV made from a CSV.")
 @filter_engine_options
@@ -49,10 +57,10 @@ def command(
 ) -> None:
     """Pass a recording through an orthogonal filter of PLLs.
 
-    IN is a sound file, or a CSV file with a column for each channel. Each frame d becomes
+    IN is a sound file, or a table or array with a column for each channel. Each frame d becomes
     y = (w0 I - W)⁻¹ d. Silent channels are added up to a power of two; --inverse removes them.
     """
-    given, pieces = read_signal(source, columns)
+    given, pieces = read_signal(source, columns, given_header())
     if rate and given.rate not in (None, rate):
         raise InputError(f"{source}: is at {given.rate} Hz, and --rate does not resample")
     if weights is not None:

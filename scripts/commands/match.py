@@ -7,13 +7,20 @@ from pathlib import Path
 import click
 
 from pllonn.errors import InputError
-from pllonn.files.signals import Layout, read_signal
+from pllonn.files.signals import Layout, is_table, read_signal
+from pllonn.files.signals.columns import may_be_numbered, open_sheet
 from pllonn.files.signals.templates import LAYOUTS, Waveforms, read_templates
 from pllonn.files.table_output import markdown_table, write_csv
 from pllonn.orthogonal.matching import THRESHOLD, Match, Template, find_matches
 from pllonn.orthogonal.program import FilterEngine
 from pllonn.scripts.filter_options import columns_option, filter_engine_options
-from pllonn.scripts.options import json_option, print_json, progress_bar
+from pllonn.scripts.options import (
+    given_header,
+    header_option,
+    json_option,
+    print_json,
+    progress_bar,
+)
 from pllonn.scripts.paths import OUTPUT
 
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -31,6 +38,7 @@ FIELDS = ("template", "channel", "sample", "time", "score")
 )
 @click.option("--layout", type=click.Choice(LAYOUTS), help="How templates lie in their files.")
 @columns_option
+@header_option
 @click.option("-o", "--output", type=OUTPUT, help="Write the matches to this CSV file.")
 @filter_engine_options
 @json_option
@@ -52,8 +60,10 @@ def command(
     """
     if output and output.suffix.lower() != ".csv":
         raise InputError(f"{output}: the output's name must end in .csv")
-    given, pieces = read_signal(signal, columns)
-    stored = _store(read_templates(templates, layout, given.rate), centre, engine)
+    headers = _headers([signal, *templates], given_header())
+    given, pieces = read_signal(signal, columns, headers[signal])
+    waveforms = read_templates({path: headers[path] for path in templates}, layout, given.rate)
+    stored = _store(waveforms, centre, engine)
     with progress_bar(given.frames, "Searching") as progress:
         matches = find_matches(pieces, stored, threshold, progress=progress)
 
@@ -75,6 +85,13 @@ def command(
         click.echo(
             f"{name} ({length} samples): {counts[name]} found with a score of {threshold} or more"
         )
+
+
+def _headers(paths: list[Path], header: bool | None) -> dict[Path, bool | None]:
+    """An answer about one file's first row must not cost another file its first sample."""
+    tables = [path for path in paths if header is not None and path.is_file() and is_table(path)]
+    doubtful = [path for path in tables if may_be_numbered(open_sheet(path))] or tables
+    return {path: header if path in doubtful or path not in tables else None for path in paths}
 
 
 def _store(waveforms: Waveforms, centre: bool, engine: FilterEngine) -> dict[str, Template]:

@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pllonn.errors import InputError
+from pllonn.files.arrays import is_array_file
 from pllonn.files.tables import FilePath
 
 SOUND_SUFFIXES = (".wav", ".wave", ".w64", ".rf64", ".flac", ".aif", ".aiff", ".ogg", ".mp3")
+MAX_COLUMNS = 1024
 PIECE_FRAMES = 6144
 # A weight, as a filtered file records it.
 NUMBER = r"-?\d+\.?\d*(?:e[+-]\d+)?"
@@ -94,15 +96,23 @@ def is_sound(path: FilePath) -> bool:
     return Path(path).suffix.lower() in SOUND_SUFFIXES
 
 
-def read_signal(path: FilePath, columns: Sequence[str] = ()) -> tuple[Layout, Iterator[Piece]]:
-    """Open a sound file or a table. ``columns`` picks channels by name, or by number from 1."""
-    if not is_sound(path):
+def is_table(path: FilePath) -> bool:
+    return not (is_sound(path) or is_array_file(path))
+
+
+def read_signal(
+    path: FilePath, columns: Sequence[str] = (), header: bool | None = None
+) -> tuple[Layout, Iterator[Piece]]:
+    """Open a sound file, an array or a table. ``columns`` picks channels by name or number."""
+    if is_table(path):
         from pllonn.files.signals.tables import read_signal_table
 
-        return read_signal_table(path, columns)
-    from pllonn.files.signals.sounds import read_sound
-
-    layout, pieces = read_sound(path)
+        return read_signal_table(path, columns, header)
+    if is_sound(path):
+        from pllonn.files.signals.sounds import read_sound as read
+    else:
+        from pllonn.files.signals.arrays import read_signal_array as read
+    layout, pieces = read(path)
     if not columns:
         return layout, pieces
     chosen = [find_channel(path, [], layout.channels, column) for column in columns]

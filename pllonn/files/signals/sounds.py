@@ -76,7 +76,7 @@ def _read_comment(comment: str, channels: int) -> tuple[Pass, ...]:
         for weights, padding in _PASS.findall(comment)
     )
     # An editor may keep the comment and drop channels.
-    fits = passes and passes[-1].padding < channels
+    fits = not passes or passes[-1].padding < channels
     if not (fits and comment.startswith(f"{_SIGNATURE};")):
         return ()
     return (FORGOTTEN, *passes) if comment.endswith(_OLDER) else passes
@@ -89,7 +89,7 @@ def _comment(passes: tuple[Pass, ...]) -> str:
         for made in kept
     )
     older = len(passes) > len(kept) and passes[-len(kept) - 1].weights is not None
-    return record and _SIGNATURE + record + _OLDER * older
+    return _SIGNATURE + record + _OLDER * older if record or older else ""
 
 
 def _pieces(path: FilePath) -> Iterator[Piece]:

@@ -1,23 +1,18 @@
 """Waveforms to search for, from tables and sound files."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pllonn.errors import InputError
-from pllonn.files.signals import is_sound, read_signal
-from pllonn.files.signals.columns import (
-    Columns,
-    Row,
-    find_columns,
-    is_time_heading,
-    read_numbers,
-    without_total,
-)
-from pllonn.files.tables import FilePath, read_rows, to_number
+from pllonn.files.cells import to_number
+from pllonn.files.sheets import Row, Sheet
+from pllonn.files.signals import is_sound, is_table, read_signal
+from pllonn.files.signals.columns import Columns, find_columns, is_time_heading, open_sheet
+from pllonn.files.tables import FilePath
 
 LAYOUTS = ("rows", "columns")
 MAX_TEMPLATES = 256
@@ -30,15 +25,19 @@ Named = list[tuple[str, NDArray[np.float64]]]
 
 
 def read_templates(
-    paths: Iterable[FilePath], layout: str | None = None, rate: int | None = None
+    headers: Mapping[Path, bool | None], layout: str | None = None, rate: int | None = None
 ) -> Waveforms:
-    """Templates by name. Without a ``layout`` they lie along their names, or else in rows.
+    """Templates by name, from files given with whether each has a header, if that is known.
 
+    Without a ``layout`` they lie along their names, or else in rows.
     Each channel of a sound file is a template, and must have the signal's ``rate`` if it has one.
     """
     templates: Waveforms = {}
-    for path in paths:
-        found = _read_sound(path, rate) if is_sound(path) else _read(path, layout)
+    for path, header in headers.items():
+        if is_table(path):
+            found = _read_table(open_sheet(path), layout, header)
+        else:
+            found = _read_sound(path, rate) if is_sound(path) else _read_array(path, layout)
         stem = Path(path).stem
         for index, (name, samples) in enumerate(found):
             name = name or (stem if len(found) == 1 else f"{stem} {index + 1}")
@@ -65,32 +64,45 @@ def _read_sound(path: FilePath, rate: int | None) -> Named:
     return [("", samples) for samples in np.concatenate([piece.samples for piece in pieces]).T]
 
 
-def _read(path: FilePath, layout: str | None) -> Named:
-    rows = list(_few_rows(path))
-    if layout != "columns" and _are_named_and_uneven(rows):
+def _read_array(path: FilePath, layout: str | None) -> Named:
+    from pllonn.files.signals.arrays import read_samples
+
+    values = read_samples(path)
+    _check_size(path, *values.shape)
+    across = layout == "rows" or (not layout and values.shape[1] > 2)
+    return [("", row.astype(float)) for row in (values if across else values.T)]
+
+
+def _read_table(sheet: Sheet, layout: str | None, header: bool | None) -> Named:
+    if layout != "columns" and not header and _are_named_and_uneven(sheet.head):
         return _without_axis(
             [
-                (
-                    fields[0],
-                    read_numbers(path, [(line, fields)], range(1, len(fields)), len(fields))[0],
-                )
-                for line, fields in rows
+                (cells[0], sheet.numbers([(line, cells)], range(1, len(cells)))[0])
+                for line, cells in _rows(sheet)
             ]
         )
-    columns = find_columns(path, rows)
-    body = rows[columns.start :]
+    columns = find_columns(sheet, header)
+    if not layout:
+        sheet.refuse_split_decimals("give --layout columns")
+    names, width, body = sheet.form.names, sheet.form.width, _rows(sheet)
+    for line, cells in body:
+        if len(cells) > width:
+            raise sheet.error(line, f"has {len(cells)} values, not {width}")
     named_rows = to_number(body[0][1][0]) is None
-    if not (layout or columns.header or named_rows):
-        _refuse_unnamed_times(path, columns, body)
-    if (layout or _guess_layout(path, columns, len(body), named_rows)) == "rows":
-        names = [fields[0] if named_rows else "" for _, fields in body]
+    # Three rows may well start with even steps by chance.
+    unnamed = not (layout or names or named_rows) and width > 1 and len(body) > 3
+    if unnamed and _is_axis(sheet.numbers(body, [0])[:, 0]):
+        raise InputError(
+            f"{sheet.path}: the first column rises steadily, so it may hold times or samples; "
+            "head it 'time' and name the others, or else give --layout rows or columns"
+        )
+    if (layout or _guess_layout(sheet, columns, len(body), named_rows)) == "rows":
         # Text among a row's samples is a fault, not a column to skip.
-        samples = range(0 in columns.labels, columns.width)
-        values = read_numbers(path, body, samples, columns.width)
-        return _without_axis(list(zip(names, values, strict=True)))
-    values = read_numbers(path, body, columns.channels, columns.width)
-    names = [columns.header[i] if columns.header else "" for i in columns.channels]
-    return list(zip(names, values.T, strict=True))
+        values = sheet.numbers(body, range(0 in columns.labels, width))
+        labels = [cells[0] if named_rows else "" for _, cells in body]
+        return _without_axis(list(zip(labels, values, strict=True)))
+    values = sheet.numbers(body, columns.channels)
+    return list(zip([names[i] if names else "" for i in columns.channels], values.T, strict=True))
 
 
 def _is_axis(values: NDArray[np.float64]) -> bool:
@@ -106,25 +118,17 @@ def _without_axis(rows: Named) -> Named:
     return rows[1:] if heading and _is_axis(values) else rows
 
 
-def _refuse_unnamed_times(path: FilePath, columns: Columns, body: list[Row]) -> None:
-    # Three rows may well start with even steps by chance.
-    if (
-        columns.width > 1
-        and len(body) > 3
-        and _is_axis(read_numbers(path, body, [0], columns.width)[:, 0])
-    ):
-        raise InputError(
-            f"{path}: the first column rises steadily, so it may hold times or samples; "
-            "head it 'time' and name the others, or else give --layout rows or columns"
-        )
+def _rows(sheet: Sheet) -> list[Row]:
+    rows = []
+    for row in sheet.rows():
+        rows.append(row)
+        _check_size(sheet.path, len(rows), len(row[1]))
+    return rows
 
 
-def _few_rows(path: FilePath) -> Iterator[Row]:
-    for count, row in enumerate(without_total(read_rows(path)), 1):
-        sides = count, len(row[1])
-        if max(sides) > _MAX_SIDE or min(sides) > MAX_TEMPLATES + 100:
-            raise _too_long(path)
-        yield row
+def _check_size(path: FilePath, *sides: int) -> None:
+    if max(sides) > _MAX_SIDE or min(sides) > MAX_TEMPLATES + 100:
+        raise _too_long(path)
 
 
 def _are_named_and_uneven(rows: list[Row]) -> bool:
@@ -135,8 +139,8 @@ def _are_named_and_uneven(rows: list[Row]) -> bool:
     )
 
 
-def _guess_layout(path: FilePath, columns: Columns, rows: int, named_rows: bool) -> str:
-    header, across = columns.header, len(columns.channels)
+def _guess_layout(sheet: Sheet, columns: Columns, rows: int, named_rows: bool) -> str:
+    header, across = sheet.form.names, len(columns.channels)
     if across == 1 or (header and any(is_time_heading(header[i]) for i in columns.labels)):
         return "columns"
     if named_rows or rows == 1 or (not header and across > 2):
@@ -144,7 +148,7 @@ def _guess_layout(path: FilePath, columns: Columns, rows: int, named_rows: bool)
     numbered = header and len({re.sub(r"\d+", "", header[i]) for i in columns.channels}) == 1
     if numbered and across > 2:
         raise InputError(
-            f"{path}: its numbered headings may name samples or templates; "
+            f"{sheet.path}: its numbered headings may name samples or templates; "
             "say which way templates lie with --layout rows or --layout columns"
         )
     return "columns"
