@@ -23,7 +23,13 @@ class DeviceError(PllonnError):
 def require_within(name: str, value: float, lowest: float, highest: float) -> None:
     """Refuse a value outside a closed range, and NaN."""
     if not lowest <= value <= highest:
-        raise InputError(f"{name} must be from {lowest:g} to {highest:g}, not {value:g}")
+        low, high, given = map(_in_full, (lowest, highest, value))
+        raise InputError(f"{name} must be from {low} to {high}, not {given}")
+
+
+def _in_full(number: float) -> str:
+    """With every digit, so that a value just past a limit does not look like the limit."""
+    return str(number).removesuffix(".0")
 
 
 def require_one_of(name: str, value: object, choices: tuple[object, ...]) -> None:

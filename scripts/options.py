@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import click
@@ -13,6 +12,7 @@ from pllonn.engine import Progress
 from pllonn.engines import ENGINES, open_engine
 from pllonn.errors import InputError
 from pllonn.scripts.json_text import json_pieces
+from pllonn.scripts.paths import TRACE
 from pllonn.settings import CORRECTIONS, DETECTORS, PRESETS, PerNeuron, Settings, Spread
 
 Command = Callable[..., Any]
@@ -48,7 +48,7 @@ ENGINE_OPTIONS: dict[str, dict[str, Any]] = {
     "--engine": {"type": one_of(ENGINES), "help": "What runs the network.  [default: model]"},
     "--port": {"help": "The board's serial port."},
     "--baud": {"type": click.IntRange(min=300), "help": "The board's baud rate."},
-    "--vcd": {"type": click.Path(dir_okay=False, path_type=Path), "help": "Trace the rtl engine."},
+    "--vcd": {"type": TRACE, "help": "Trace the rtl engine."},
 }
 _SETTINGS: dict[str, dict[str, Any]] = {
     "--preset": {"type": one_of(PRESETS), "help": "Named settings, which the others change."},
@@ -147,7 +147,8 @@ def _settings(changes: dict[str, Any]) -> Settings:
     if "delay" in changes:
         from pllonn.files.delays import parse_frequency, read_delays
 
-        delays = read_delays(changes["delay"], frequency and parse_frequency(frequency))
+        hertz = frequency and parse_frequency(frequency)
+        delays = read_delays(changes["delay"], hertz, header=given_header())
         show_notes(delays.notes)
         click.get_current_context().meta[_DELAY_NOTES] = delays.notes
         changes["delay"] = delays.per_neuron

@@ -1,7 +1,7 @@
 import pytest
 
 from pllonn.errors import InputError
-from pllonn.files.arrays import read_matrix, read_phases
+from pllonn.files.matrices import read_matrix, read_phases
 
 
 @pytest.fixture
@@ -20,7 +20,9 @@ def saved(tmp_path):
         "0,180,45,90,10,20\n",
         "0\n180\n45\n90\n10\n20\n",
         "0,180,45\n90,10,20\n",
-        "0,1,2,3,4,5\n0,180,45,90,10,20\n",
+        "c0/n2/in,180\nc0/n1/in,0\nc0/n3/in,45\nc0/n4/in,90\nc0/n6/in,20\nc0/n5/in,10\n",
+        ",phase\n1,180\n0,0\n2,45\n3,90\n4,10\n5,20\n",
+        "0\n0\n180\n45\n90\n10\n20\n",
         "n2,n1,n3,n4,n5,n6\n180,0,45,90,10,20\n",
         "n2,180\nn1,0\nn3,45\nn4,90\nn5,10\nn6,20\n",
         "neuron,phase\n2,180\n1,0\n3,45\n4,90\n5,10\n6,20\n",
@@ -39,9 +41,9 @@ def test_each_probe_may_have_its_own_phases(saved):
     ("text", "cause"),
     [
         ("0,90\n180,10\n45,20\n", "has 3 by 2 phases"),
-        ("neuron,phase\n1,0\n2,180\n3,45\n", "has 3 by 2 phases"),
-        ("neuron\n1\n2\n3\n4\n5\n6\n", "no column of phases"),
-        ("neuron,phase\n1,\n2,\n3,\n4,\n5,\n6,\n", "no column of phases"),
+        ("neuron,phase\n1,0\n2,180\n3,45\n", "has 3 phases"),
+        ("neuron\n1\n2\n3\n4\n5\n6\n", "no column of values"),
+        ("neuron,phase\n1,\n2,\n3,\n4,\n5,\n6,\n", "no column of values"),
         ("phase_rad\n0\n3.14\n0\n0\n0\n0\n", "must be in degrees"),
     ],
 )
@@ -50,7 +52,20 @@ def test_numbers_that_are_not_these_phases_are_refused(saved, text, cause):
         read_phases(saved(text), (2, 3), 1)
 
 
-def test_a_matrix_must_name_its_rows_as_its_columns(saved):
-    assert read_matrix(saved(",a,b\na,0,1\nb,2,0\n")).tolist() == [[0, 1], [2, 0]]
-    with pytest.raises(InputError, match="rows in one order and its columns in another"):
-        read_matrix(saved(",a,b\nb,2,0\na,0,1\n"))
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",a,b\na,0,1\nb,2,0\n",
+        ",b,a\na,1,0\nb,0,2\n",
+        ",n2,n1\nn2,0,2\nn1,1,0\n",
+        ",1,0\n0,1,0\n1,0,2\n",
+        ",10,20\n10,0,1\n20,2,0\n",
+        "0,1\n2,0\n",
+        "0,1\n0,1\n2,0\n",
+        "Unnamed: 0,0,1\n0,0,1\n1,2,0\n",
+        ",Unnamed: 0,0,1\n0,0,0,1\n1,1,2,0\n",
+        '"V1" "V2"\n"1" 0 1\n"2" 2 0\n',
+    ],
+)
+def test_weights_reach_their_own_neurons(saved, text):
+    assert read_matrix(saved(text)).tolist() == [[0, 1], [2, 0]]

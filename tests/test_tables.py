@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from pllonn.errors import InputError
+from pllonn.files.sheets import read_table
 from pllonn.files.table_output import markdown_table, write_csv
-from pllonn.files.tables import read_table
 
 
 def table_of(folder, text):
@@ -29,6 +29,10 @@ def table_of(folder, text):
         '"0,5","-2"\n"3","4"\n',
         "Table 1\n\na,b\n0.5,-2\n3,4\n",
         "Größe\na;b\n0,5;-2\n3;4\n".encode("cp1252"),
+        "a\tb\r\n0,5\t-2\r\n3\t4\r\n".encode("utf-16"),
+        "0,5 -2\n3\t4\n",
+        "Unnamed: 0,a,b\n0,0.5,-2\n1,3,4\n",
+        "0.5,-2,x\n3,4,y\n",
         "# made by savetxt\n0.5 -2\n3 4\n",
         ",0,1\n0,0.5,-2\n1,3,4\n",
         ",a,b\nx,0.5,-2\ny,3,4\n",
@@ -53,21 +57,27 @@ def test_header_labels_and_lines_are_kept(tmp_path):
     [
         ("", "is empty"),
         ("a,b\n", "no rows of numbers"),
-        ("1,2,x\n3,4,y\n", "line 2 has 'y', and only the first column may hold names"),
-        ("1,2\n3\n4,5\n", "line 2 has 1 values"),
+        ("1,2\n3\n4,5\n", "line 2: has no value in column 2"),
         ("1,2,3\n4,x,6\n7,8,9\n", "line 2: 'x' is not a number"),
         ("1,x,3\n4,5,6\n7,8,9\n", "line 1: 'x' is not a number"),
         ("x,2,3\n4,5,6\n7,8,9\n", "line 1: 'x' is not a number"),
-        ("1,2,3\n4,,6\n7,8,9\n", "line 2 has an empty cell"),
-        (",,3\n4,5,6\n7,8,9\n", "line 1 has an empty cell"),
-        (",1\n4,5,6\n7,8,9\n", "line 1 has an empty cell"),
-        ("1,,2,3\n4,5,6\n7,8,9\n", "line 1 has an empty cell"),
+        ("1,2,3\n4,,6\n7,8,9\n", "line 2: has no value in column 2"),
+        (",,3\n4,5,6\n7,8,9\n", "line 1: has no value in column 1"),
+        (",1\n4,5,6\n7,8,9\n", "line 1: has no value in column 1"),
+        ("1,,2,3\n4,5,6\n7,8,9\n", "line 1: has 4 values, not 3"),
         ("1,2\n#DIV/0!,4\n5,6\n", "line 2: '#DIV/0!' is not a number"),
         ("#N/A,2\n3,4\n5,6\n", "line 1: '#N/A' is not a number"),
-        ("1,2\nnan,3\n", "line 2 has a value that is not finite"),
+        ("1,2\nnan,3\n", "line 2: 'nan' is not finite"),
         ("1,234;2\n3;4\n", "decimals or thousands"),
         ("0,5;1.234\n3;4\n", "decimals or thousands"),
-        ("1,2\n".encode("utf-16"), "not UTF-8"),
+        ("0,1\n0.5,3\n", "line 1: .*--header or --no-header"),
+        ("1 000\t2\n3\t4 000\n", "is not a number"),
+        (b"1,2\n\x81\x00", "text other than UTF-8"),
+        (b"\x1f\x8b\x08 cut short", "damaged gzip"),
+        (b"\x89HDF\r\n", "HDF5"),
+        (b"PAR1\x15\x04", "Parquet"),
+        (b"\x80\x04\x95", "pickle"),
+        ("[[0, 1], [1, 0]]", "JSON"),
     ],
 )
 def test_a_bad_table_is_refused_with_its_cause(tmp_path, text, cause):

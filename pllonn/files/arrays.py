@@ -8,17 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pllonn.errors import InputError
 from pllonn.files.opening import open_bytes, parsing, suffix_of
-from pllonn.files.tables import FilePath, is_count, order_of_names, read_table
-from pllonn.patterns import Shape
+from pllonn.files.tables import FilePath
 
 MAX_ARRAY_VALUES = 2**27
 _MAX_BYTES = 8 * MAX_ARRAY_VALUES + 2**20
 _IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
-_OTHER_UNIT = re.compile(r"(?<![a-z])(rad(ian)?|turn|cycle)s?(?![a-z])", re.IGNORECASE)
 Arrays = dict[str, Any]
 
 
@@ -45,14 +42,22 @@ def read_arrays(path: FilePath) -> Arrays:
 
 def read_array(path: FilePath, name: str = "", *, dense: bool = True) -> Any:
     """The file's one array of numbers, or the one of this ``name`` among several."""
+    return read_named_array(path, name, dense=dense)[1]
+
+
+def read_named_array(path: FilePath, name: str, *, dense: bool = True) -> tuple[str, Any]:
+    """The same with its full name, such as ``delay_ps`` for ``delay``."""
     arrays = {key: array for key, array in read_arrays(path).items() if array.dtype.kind in "biufc"}
     # Settings are often saved beside the data.
     large = [key for key, array in arrays.items() if math.prod(array.shape) > 1] or list(arrays)
-    keys = [key for key in arrays if key.lower() == name] or large
+    exact = [key for key in arrays if key.lower() == name]
+    keys = exact or [key for key in large if key.lower().startswith(name)] or large
     if len(keys) > 1:
         choice = f"name one {name!r}, or " if name else ""
         raise InputError(f"{path}: holds the arrays {', '.join(keys)}; {choice}save one alone")
-    return checked(path, arrays[keys[0]] if keys else np.array([""]), dense=dense)
+    if not keys:
+        raise InputError(f"{path}: must hold only finite real numbers")
+    return keys[0], checked(path, arrays[keys[0]], dense=dense)
 
 
 def checked(path: FilePath, array: Any, *, dense: bool = True) -> Any:
@@ -131,62 +136,3 @@ def _format(path: FilePath) -> tuple[str, Callable[[FilePath, Any], Arrays]] | N
 
 
 read_npy = read_array
-
-
-def _is_npy(path: FilePath) -> bool:
-    return Path(path).suffix.lower() == ".npy"
-
-
-def read_matrix(path: FilePath) -> NDArray:
-    """A square matrix. One row or column too many is dropped if it only numbers the others."""
-    matrix = np.atleast_2d(read_npy(path)) if _is_npy(path) else _matrix_table(path)
-    rows, columns = matrix.shape[:2]
-    if rows == columns + 1 and is_count(matrix[0]):
-        matrix = matrix[1:]
-    elif columns == rows + 1 and is_count(matrix[:, 0]):
-        matrix = matrix[:, 1:]
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
-        size = " by ".join(map(str, matrix.shape))
-        raise InputError(f"{path}: weights must be a square matrix, not {size}")
-    return matrix
-
-
-def _matrix_table(path: FilePath) -> NDArray:
-    table = read_table(path)
-    down, across = table.labels or (), table.header or ()
-    if down != across and sorted(down) == sorted(across):
-        raise InputError(f"{path}: names its rows in one order and its columns in another")
-    return table.values
-
-
-def read_phases(path: FilePath, shape: Shape, probes: int) -> NDArray:
-    """(1 or probes, neurons) Degrees: a row, a column or a picture; or one for each probe."""
-    neurons = math.prod(shape)
-    phases = read_npy(path) if _is_npy(path) else _phase_table(path, neurons)
-    forms = [(neurons,), (neurons, 1), shape]
-    if phases.shape not in forms + [(count, *form) for count in (1, probes) for form in forms]:
-        size = " by ".join(map(str, phases.squeeze().shape or (1,)))
-        raise InputError(
-            f"{path}: has {size} phases; give {neurons} in a "
-            "row, a column or the pattern's shape, or a row of them for each probe"
-        )
-    return phases.reshape(-1, neurons)
-
-
-def _phase_table(path: FilePath, neurons: int) -> NDArray:
-    """The phases in the neurons' order, without a row or column that numbers the neurons."""
-    table = read_table(path)
-    values = table.values
-    if unit := _OTHER_UNIT.search(" ".join(table.header or ())):
-        raise InputError(f"{path}: its header says {unit[0]!r}, but phases must be in degrees")
-    if len(values) > 1 and values.shape[1] == neurons > 2 and is_count(values[0]):
-        return values[1:]
-    if values.shape == (neurons, 2):
-        for numbers, phases in (values.T, values.T[::-1]):
-            if is_count(np.sort(numbers)):
-                return phases[np.argsort(numbers)]
-    if values.shape == (neurons, 1):
-        if neurons > 2 and "phase" not in str(table.header).lower() and is_count(values[:, 0]):
-            raise InputError(f"{path}: numbers the neurons, but has no column of phases")
-        return values[order_of_names(table.labels or ()) or slice(None), 0]
-    return values[:, order_of_names(table.header or ()) or slice(None)]

@@ -8,8 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from pllonn.errors import InputError
-from pllonn.files.delay_tables import read_delay_table
-from pllonn.files.delay_units import DEGREES, KNOWN_UNITS, SECONDS
+from pllonn.files.arrays import is_array_file, read_named_array
+from pllonn.files.delay_tables import is_usable, read_delay_table
+from pllonn.files.delay_units import DEGREES, KNOWN_UNITS, SECONDS, named_unit
+from pllonn.files.tables import FilePath
 from pllonn.results import Floats
 from pllonn.settings import PerNeuron, Spread
 from pllonn.sim.theory.dynamics import input_delays
@@ -58,13 +60,18 @@ def parse_frequency(text: str) -> float:
     return hertz
 
 
-def read_delays(text: str, frequency: float | None = None) -> Delays:
-    """Read ``7.2``, ``0..30``, ``20ps`` or the name of a table.
+def read_delays(
+    text: FilePath, frequency: float | None = None, *, header: bool | None = None
+) -> Delays:
+    """Read ``7.2``, ``0..30``, ``20ps`` or the name of a table or saved array.
 
     A table has one delay for each neuron, or N rows of N. Numbers are in the unit that follows
     them or that a header, title or comment above them names; without one they are degrees, or
-    seconds if the oscillators' ``frequency`` is given, in hertz.
+    seconds if the oscillators' ``frequency`` is given, in hertz. ``header`` says whether a
+    table's first row names its columns, where that is in doubt.
     """
+    if not isinstance(text, str):
+        return _read_file(Path(text), frequency, header)
     ends = [_quantity(part) for part in text.split("..")]
     given = [end for end in ends if end]
     if len(given) == len(ends) <= 2 and not (given[-1][1] and Path(text).is_file()):
@@ -76,7 +83,7 @@ def read_delays(text: str, frequency: float | None = None) -> Delays:
         return Delays(Spread(*degrees) if len(degrees) == 2 else degrees[0])
     if not text or not Path(text).exists():
         raise InputError(f"delay {text!r} is not a number (7.2), a range (0..30) or a file")
-    return _read_file(Path(text), frequency)
+    return _read_file(Path(text), frequency, header)
 
 
 def _quantity(text: str) -> tuple[float, str] | None:
@@ -90,7 +97,7 @@ def _degrees(values: Floats, unit: str, frequency: float | None, source: str) ->
     if unit in DEGREES:
         return values * DEGREES[unit]
     if unit and unit not in SECONDS:
-        raise InputError(f"{source}: the unit must be {KNOWN_UNITS}")
+        raise InputError(f"{source}: the unit must be {KNOWN_UNITS}, not {unit[:40]!r}")
     if frequency is None:
         if unit or 0 < values.max() < FEWEST_DEGREES:
             raise InputError(f"{source}: delays in time need the oscillators' --frequency")
@@ -105,16 +112,20 @@ def _degrees(values: Floats, unit: str, frequency: float | None, source: str) ->
     return degrees
 
 
-def _read_file(path: Path, frequency: float | None) -> Delays:
-    values = _degrees(*read_delay_table(path), frequency, str(path))
-    rows, columns = values.shape
-    if rows == columns == 1:
+def _read_file(path: Path, frequency: float | None, header: bool | None) -> Delays:
+    if is_array_file(path):
+        name, values = read_named_array(path, "delay")
+        values, unit = np.atleast_2d(values).astype(float), named_unit([name], path)
+    else:
+        values, unit = read_delay_table(path, header)
+    if not is_usable(values.shape):
+        raise InputError(
+            f"{path}: has {' rows of '.join(map(str, values.shape))} numbers; give one delay for "
+            "each neuron (neuron numbers, each once, may stand before them) or N rows of N"
+        )
+    values = _degrees(values, unit, frequency, str(path))
+    if values.size == 1:
         return Delays(float(values[0, 0]))
     if 1 in values.shape:
         return Delays(tuple(values.ravel().tolist()))
-    if rows != columns:
-        raise InputError(
-            f"{path}: has {rows} rows of {columns} numbers; give one delay for each neuron "
-            "(neuron numbers, each once, may stand before them) or N rows of N"
-        )
     return Delays.from_matrix(values)

@@ -10,8 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from pllonn.errors import InputError, require_one_of
-from pllonn.files.arrays import read_matrix, read_npy
+from pllonn.files.arrays import read_npy
 from pllonn.files.edge_lists import EdgeList, holds_matrix, matrix_names, read_edge_list
+from pllonn.files.matrices import read_matrix
 from pllonn.files.pairs import is_mirrored
 from pllonn.files.tables import FilePath, read_lines
 from pllonn.optimise.problems import Graph, Qubo, Sparse, as_graph, as_qubo

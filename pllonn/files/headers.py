@@ -69,7 +69,7 @@ def find_form(
         headings = []
     elif named is not None and rows[named] not in headings:
         start, headings = named + 1, [rows[named]]
-    elif (header and not headings) or (corner and _heads(corner, *rows[start : start + 2])):
+    elif (header and not headings) or _heads(rows[start:], corner):
         start, headings = start + 1, [rows[start]]
     elif not headings and len(words := remark(start)) == width:
         headings = [words] if all(to_number(word) is None for word in words) else []
@@ -129,11 +129,14 @@ def _corner(row: Cells) -> Cells | None:
     return row[:words] if counted and all(map(_CORNER.fullmatch, row[1:words])) else None
 
 
-def _heads(corner: Cells, row: Cells, below: Cells) -> bool:
-    """Whether the corner shows that the numbers beside it are headings."""
-    if len(row) != len(below) or corner[0] == below[0]:
+def _heads(rows: Sequence[Cells], corner: Cells | None) -> bool:
+    """Whether the first row's corner shows that the numbers beside it are headings."""
+    (first, *others), down = rows[0], [row[0] for row in rows[1:]]
+    if not down or len(rows[0]) != len(rows[1]) or first == down[0]:
         return False
-    over_numbers = len(row) > 2 and to_number(below[0]) is not None
-    return bool(
-        _CORNER.fullmatch(corner[0]) or (over_numbers and not _MISSING.fullmatch(corner[0]))
-    )
+    if _CORNER.fullmatch(first):
+        # Neurons may come in any order, and a matrix's nodes may have any numbers.
+        shuffled = all(map(str.isdecimal, others)) and is_count(sorted(map(float, others)))
+        return bool(corner) or shuffled or set(down) <= set(others)
+    over_numbers = len(others) > 1 and to_number(down[0]) is not None
+    return bool(corner) and over_numbers and not _MISSING.fullmatch(first)

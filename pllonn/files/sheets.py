@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 import numpy as np
@@ -23,7 +23,7 @@ _BLOCK_CELLS = 1 << 17
 _NO_DATA = re.compile(rf'{COMMENT.pattern}|[\s,;|"]*$')
 # 1,234 is a thousand and more in English, and a little over one in German.
 _GROUPED = {mark: re.compile(rf"(?m)^[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}$") for mark in ",."}
-_ONE_OR_TWO = re.compile(r"\s*-?(0|[1-9]\d*)(,\d+([eE][+-]?\d+)?)?\s*")
+_ONE_OR_TWO = re.compile(r"\s*-?(0|[1-9]\d*)(,\d+([eE][+-]?\d+)?)?[^\d,.]*")
 
 
 @dataclass(frozen=True)
@@ -50,12 +50,14 @@ class Sheet:
         head: The first rows, without comments and empty rows. A format may delete rows of its
             own from them, such as a line of sizes, before it calls ``find_form``.
         comments: The comments so far, up to a thousand.
+        quick: Whether rows of plain numbers may be read without ``split``.
     """
 
     def __init__(self, path: FilePath, lines: Iterable[Line] | None = None) -> None:
         refuse_by_suffix(path)
         self.path = path
         self.comments: dict[int, str] = {}
+        self.quick = True
         self._decimal_comma = False
         self._lines = self._data(read_lines(path) if lines is None else lines)
         self._top: dict[int, str] = {}
@@ -114,12 +116,14 @@ class Sheet:
             self.refuse_numbered()
         return self.form
 
-    def refuse_numbered(self) -> None:
+    def refuse_numbered(self, always: bool = False) -> None:
         """pandas heads unnamed columns 0, 1, 2, ..., and does not part them with spaces."""
         line, cells = self.head[self.form.start]
-        if self.form.numbered and cells[:2] == ["0", "1"] and self.separator != " ":
+        if self.form.numbered and (always or (cells[:2] == ["0", "1"] and self.separator != " ")):
             raise self.error(
-                line, "0, 1, ... may number the columns or be data; give --header or --no-header"
+                line,
+                f"{', '.join(cells[:3])}{', ...' * (len(cells) > 3)} may number the columns or be "
+                "data; give --header or --no-header",
             )
 
     def refuse_split_decimals(self, two: str = "put two names above them") -> None:
@@ -151,7 +155,7 @@ class Sheet:
         """These columns of the data, so many rows at a time. A missing text is empty."""
         body = self._body()
         while part := list(islice(body, rows or _BLOCK_CELLS // self.form.width + 1)):
-            block = self._plain_block(part, numbers, texts)
+            block = self._plain_block(part, numbers, texts) if self.quick else None
             if block is None:
                 split = [(line, self.split(text)) for line, text in part]
                 for line, cells in split:
@@ -181,7 +185,7 @@ class Sheet:
         lines, rows = [line for line, _ in part], [text for _, text in part]
         rows = [row.rstrip(self.separator) for row in rows]
         width, wanted = len(self.split(rows[0])), set(numbers)
-        if self._decimal_comma or not max([*numbers, *texts], default=0) < width <= self.form.width:
+        if not max([*numbers, *texts], default=0) < width <= self.form.width:
             return None
         kinds = [(str(k), float if k in wanted else object) for k in range(width)]
         mixed = len(wanted) < width
@@ -221,6 +225,7 @@ class Sheet:
             raise self.error(rows[row][0], f"{cells[at][:40]!r} is not {kind}")
         if "," in text and not self._decimal_comma:
             self._decimal_comma = "," in _GROUPED[","].sub("", text)
+            self.quick = False
         mark = "." if self._decimal_comma else ","
         if mark in text and (found := _GROUPED[mark].search(text)):
             raise self.error(
@@ -257,24 +262,33 @@ def read_table(
     source: FilePath | Sheet,
     header: bool | None = None,
     fits: Callable[[Table], object] | None = None,
+    choose: Callable[[Form], Sequence[int]] | None = None,
 ) -> Table:
     """Read a whole table of numbers, whose rows may have names.
 
     A first row of 0, 1, 2, ... or 1, 2, 3, ... may be a header or data. ``fits`` says whether a
-    reading is of use to the caller, which settles that unless both are.
+    reading is of use to the caller, which settles that unless both are. ``choose`` picks the
+    columns to read.
     """
     sheet = source if isinstance(source, Sheet) else Sheet(source)
     form = sheet.find_form(header, doubt=fits is None)
+    if choose:
+        kept = set(choose(form))
+        form = replace(form, numeric=tuple(k for k in form.numeric if k in kept))
     body = sheet.head[form.start :]
-    texts = [k for k in form.text if any(row[k:] and row[k] for _, row in body)]
+    texts = [k for k in sheet.form.text if not choose or k in kept]
+    texts = [k for k in texts if any(row[k:] and row[k] for _, row in body)]
     if not form.numeric:
         raise InputError(f"{sheet.path}: has no rows of numbers")
     block = sheet.read(form.numeric, [*texts, *form.index[-1:]])
     words = [tuple(column) for column in block.texts]
-    if form.index and (not any(words[-1]) or is_count([to_number(cell) for cell in words[-1]])):
+    names = form.names and tuple(form.names[k] for k in form.numeric)
+    index = words[-1] if form.index else ()
+    # A count says nothing, unless the columns have its numbers in another order.
+    shuffled = index != names and set(index) == set(names or ())
+    if index and (not any(index) or (is_count(list(map(to_number, index))) and not shuffled)):
         words.pop()
     titles = [form.names[k] if form.names else "" for k in texts] + [""]
-    names = form.names and tuple(form.names[k] for k in form.numeric)
     table = Table(block.numbers, names, tuple(block.lines), tuple(zip(titles, words, strict=False)))
     if fits and form.numbered:
         names = tuple(body[0][1][k] for k in form.numeric)
@@ -283,5 +297,5 @@ def read_table(
         if fits(headed):
             if not fits(table):
                 return headed
-            sheet.refuse_numbered()
+            sheet.refuse_numbered(always=len(names) > 2)
     return table

@@ -44,7 +44,8 @@ def _keeping_matrix(command: options.Command) -> options.Command:
         text, frequency = arguments["delay"], arguments["frequency"]
         if text is None:
             return command(delays=None, **arguments)
-        delays = read_delays(text, frequency and parse_frequency(frequency))
+        hertz = frequency and parse_frequency(frequency)
+        delays = read_delays(text, hertz, header=options.given_header())
         return command(delays=delays, **arguments | {"delay": None, "frequency": None})
 
     return wrapper

@@ -8,7 +8,7 @@ import click
 import numpy as np
 
 from pllonn.engine import Engine
-from pllonn.files.arrays import read_phases
+from pllonn.files.matrices import read_phases
 from pllonn.files.patterns import read_probes
 from pllonn.network import Network
 from pllonn.patterns import Shape, flip

@@ -9,7 +9,7 @@ import click
 
 from pllonn.errors import InputError
 from pllonn.evaluation import Score, mending
-from pllonn.files.arrays import read_matrix
+from pllonn.files.matrices import read_matrix
 from pllonn.files.network_file import check_replaceable, is_network_file
 from pllonn.files.patterns import read_patterns
 from pllonn.fitting import Fitting

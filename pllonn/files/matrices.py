@@ -1,0 +1,77 @@
+"""Weight matrices and initial phases, from tables and saved arrays."""
+
+import math
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pllonn.errors import InputError
+from pllonn.files.arrays import is_array_file, read_array
+from pllonn.files.cells import is_count
+from pllonn.files.neuron_order import aligned, in_neuron_order, without_numbering
+from pllonn.files.sheets import Sheet, Table, read_table
+from pllonn.files.tables import FilePath
+from pllonn.patterns import Shape
+
+_OTHER_UNIT = re.compile(r"(?<![a-z])(rad(ian)?|turn|cycle)s?(?![a-z])", re.IGNORECASE)
+
+
+def is_square(shape: tuple[int, ...]) -> bool:
+    return len(shape) == 2 and shape[0] == shape[1] > 0
+
+
+def read_matrix(path: FilePath, header: bool | None = None) -> NDArray:
+    """A square matrix of weights, in the order of the neurons."""
+    if is_array_file(path):
+        return _square(path, np.atleast_2d(read_array(path, "weights")))
+    return in_neuron_order(path, _matrix_table(Sheet(path), header), matrix=True)
+
+
+def read_named_matrix(
+    source: FilePath | Sheet, header: bool | None = None
+) -> tuple[NDArray, tuple[str, ...] | None]:
+    """A square table in the order of its rows, and the names of its rows or else its columns."""
+    table = aligned(_matrix_table(source if isinstance(source, Sheet) else Sheet(source), header))
+    return table.values, table.labels or table.header
+
+
+def _matrix_table(sheet: Sheet, header: bool | None) -> Table:
+    table = read_table(sheet, header, lambda table: is_square(table.values.shape))
+    table = without_numbering(sheet.path, table, is_square)
+    _square(sheet.path, table.values)
+    return table
+
+
+def _square(path: FilePath, matrix: NDArray) -> NDArray:
+    if not is_square(matrix.shape):
+        size = " by ".join(map(str, matrix.shape))
+        raise InputError(f"{path}: weights must be a square matrix, not {size}")
+    return matrix
+
+
+def read_phases(path: FilePath, shape: Shape, probes: int, header: bool | None = None) -> NDArray:
+    """(1 or probes, neurons) Degrees: a row, a column or a picture; or one for each probe."""
+    neurons = math.prod(shape)
+    forms = [(neurons,), (neurons, 1), shape]
+    fits = (forms + [(count, *form) for count in (1, probes) for form in forms]).__contains__
+    if is_array_file(path):
+        phases = read_array(path, "phases")
+    else:
+        sheet = Sheet(path)
+        table = read_table(sheet, header, lambda table: fits(table.values.shape))
+        if unit := _OTHER_UNIT.search(str((table.header, sheet.form.units))):
+            raise InputError(f"{path}: its header says {unit[0]!r}, but phases must be in degrees")
+        column = table.values.shape == (neurons, 1) and "phase" not in str(table.header).lower()
+        if column and neurons > 2 and not table.labels and is_count(table.values[:, 0]):
+            raise InputError(f"{path}: numbers the neurons, but has no column of values")
+        phases = in_neuron_order(path, without_numbering(path, table, fits), matrix=False)
+        if len(phases) == neurons and not fits(phases.shape):
+            sheet.refuse_split_decimals("number the neurons in one of them")
+    if not fits(phases.shape):
+        size = " by ".join(map(str, phases.squeeze().shape or (1,)))
+        raise InputError(
+            f"{path}: has {size} phases; give {neurons} in a "
+            "row, a column or the pattern's shape, or a row of them for each probe"
+        )
+    return phases.reshape(-1, neurons)
