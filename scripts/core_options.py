@@ -19,7 +19,7 @@ from pllonn.patterns import flip, random_patterns
 from pllonn.program import plan, wanted_design
 from pllonn.results import Spins
 from pllonn.scripts.filter_options import filter_core_options
-from pllonn.scripts.options import Command, design_options
+from pllonn.scripts.options import Command, design_options, given_header
 from pllonn.settings import Settings
 
 # Share of the first stored pattern's pixels that are wrong in the default probe.
@@ -108,7 +108,7 @@ def _probe(network: Network, path: Path | None, settings: Settings) -> Spins:
     if path is not None:
         from pllonn.files.patterns import read_probes
 
-        probes = read_probes([path], network).spins
+        probes = read_probes([path], network, header=given_header()).spins
         if len(probes) != 1:
             raise InputError(f"{path}: holds {len(probes)} probes, but one is preloaded")
         return probes

@@ -1,5 +1,6 @@
 import csv
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ from PIL import Image
 
 from pllonn import glyphs
 from pllonn.network import Network, train
-from pllonn.patterns import flip
+from pllonn.patterns import flip, random_patterns
 from pllonn.scripts.cli import main
 from pllonn.sim.model import ModelEngine
 
@@ -179,3 +180,30 @@ def test_the_demo_notices_an_engine_that_differs(cli, quick_demo, monkeypatch):
     faulty.name, faulty.close = "rtl", lambda: None
     monkeypatch.setattr("pllonn.sim.rtl.RtlEngine", lambda **_: faulty)
     assert "differ" in cli.error("demo")
+
+
+def test_train_measures_the_damage_that_it_mends(cli):
+    one, tenth, quarter = cli.json("train", "letters", "-o", "net", "--rule", "projection")[
+        "mending"
+    ]
+    assert (one["flipped"], tenth["flipped"], quarter["flipped"]) == (1, 10, 25)
+    assert one["trials"] == one["correct"] >= tenth["correct"] > quarter["correct"] > 0
+    np.save("full.npy", random_patterns(40, 16, 0))
+    result = cli("train", "full.npy", "-o", "net")
+    assert "1 of 16 pixels flipped: none recalled" in result.stdout
+    assert "mends no damage" in result.stderr
+
+
+def test_recall_prints_each_batch_before_it_runs_the_next(cli, monkeypatch):
+    np.savetxt("phases.csv", 90 - 90 * LETTERS.spins[::-1].astype(int))
+    arguments = ("recall", "letters.npz", "letters", "--phases", "phases.csv")
+    whole, printed, recall = cli.json(*arguments), [], Network.recall
+
+    def watched(*args, **keywords):
+        printed.append(sys.stdout.buffer.getvalue().count(b'"probe"'))
+        return recall(*args, **keywords)
+
+    monkeypatch.setattr(Network, "recall", watched)
+    monkeypatch.setattr("pllonn.scripts.commands.recall.BATCH_PIXELS", 400)
+    assert cli.json(*arguments) == whole
+    assert printed == [0, 4, 8]

@@ -17,6 +17,7 @@ from pllonn.network import Network, train
 from pllonn.patterns import flip, random_patterns
 from pllonn.pixel_groups import PixelGroups
 from pllonn.readout import split_phases
+from pllonn.running import run
 from pllonn.settings import Settings
 from pllonn.statistics import median_interval, wilson_interval
 
@@ -273,3 +274,23 @@ def test_a_descent_that_is_cut_short_is_kept_only_if_it_helps(monkeypatch):
     assert evaluate(short, flip=0.3).score.correct > evaluate(projected, flip=0.3).score.correct
     monkeypatch.setattr("pllonn.basins.LEARNING_RATE", 50)
     assert np.array_equal(train(LETTERS).weights, projected.weights)
+
+
+@pytest.mark.parametrize("wrap", [lambda rows: rows, list, lambda rows: list(map(list, rows))])
+def test_masked_values_are_refused_wherever_arrays_are_taken(wrap):
+    network = train(DIGITS, rule="hebb")
+    spins = wrap(np.ma.masked_array(DIGITS.spins, np.eye(2, 20)))
+    weights = wrap(np.ma.masked_array(network.weights, np.eye(20)))
+    for call in (
+        lambda: train(spins),
+        lambda: flip(spins, 0.1),
+        lambda: network.recall(spins),
+        lambda: network.recall(DIGITS, phases=spins),
+        lambda: evaluate(network, test={"5": spins}),
+        lambda: Network.from_weights(weights),
+        lambda: run(weights, DIGITS.spins),
+        lambda: run(network.weights, spins),
+    ):
+        with pytest.raises(InputError, match="masked values"):
+            call()
+    assert network.recall(np.ma.masked_array(DIGITS.spins)).recalled.all()

@@ -241,5 +241,5 @@ def test_objects_are_never_unpickled(tmp_path):
 
 def test_characters_cannot_be_picked_from_pictures(tmp_path):
     (tmp_path / "A.txt").write_text("#.\n.#\n")
-    with pytest.raises(InputError, match="BDF font, but none"):
+    with pytest.raises(InputError, match="a font, but none"):
         read_patterns(tmp_path, chars="A")

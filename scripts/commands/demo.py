@@ -10,8 +10,8 @@ import numpy as np
 from pllonn import glyphs
 from pllonn.engines import open_engine
 from pllonn.errors import DeviceError
-from pllonn.files.images import as_png
 from pllonn.files.outputs import write_new_files
+from pllonn.files.patterns.images import as_png
 from pllonn.network import Network, train
 from pllonn.patterns import flip
 from pllonn.recalls import Recall

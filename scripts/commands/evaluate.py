@@ -13,6 +13,7 @@ from pllonn.files.patterns import read_test_set
 from pllonn.network import Network
 from pllonn.scripts.options import (
     engine_options,
+    given_header,
     json_option,
     print_json,
     progress_bar,
@@ -68,7 +69,7 @@ def command(
     network = Network.load(network_file)
     score = partial(evaluate, network, settings, engine=engine)
     if test:
-        classes = read_test_set(test, network)
+        classes = read_test_set(test, network, header=given_header())
         with progress_bar(sum(map(len, classes.values())), "Evaluating") as progress:
             evaluations = [score(test=classes, progress=progress)]
     else:

@@ -16,6 +16,7 @@ from pllonn.recalls import Recall
 from pllonn.results import Spins
 from pllonn.scripts.options import (
     engine_options,
+    given_header,
     json_option,
     print_json,
     progress_bar,
@@ -67,7 +68,7 @@ def command(
     (locked on no stored pattern) or unlocked.
     """
     network = Network.load(network_file)
-    probes = read_probes(sources, network, chars=chars)
+    probes = read_probes(sources, network, chars=chars, header=given_header())
     phases = read_phases(phases_file, network.shape, len(probes)) if phases_file else None
     trace_every = None
     if plots:

@@ -12,23 +12,32 @@ from pllonn.evaluation import Score, mending
 from pllonn.files.matrices import read_matrix
 from pllonn.files.network_file import check_replaceable, is_network_file
 from pllonn.files.patterns import read_patterns
+from pllonn.files.patterns.images import MAX_PICTURE_PIXELS
 from pllonn.fitting import Fitting
 from pllonn.learning import RULES
 from pllonn.network import Network, train
 from pllonn.patterns import MAX_PIXELS, Shape, describe_shape
-from pllonn.scripts.options import json_option, one_of, print_json, progress_bar, show_notes
+from pllonn.scripts.options import (
+    given_header,
+    header_option,
+    json_option,
+    one_of,
+    print_json,
+    progress_bar,
+    show_notes,
+)
 from pllonn.scripts.paths import Output
 
 SHOWN_NAMES = 30
 
 
-def _shape(text: str | None) -> Shape | None:
+def _shape(text: str | None, most: int = MAX_PIXELS) -> Shape | None:
     if text is None:
         return None
     if not (found := re.fullmatch(r"\s*(\d{1,9})\s*[xX×*,]\s*(\d{1,9})\s*", text)):
         raise InputError(f"a size must be a width and a height, such as 16x12, not {text!r}")
-    if not 2 <= math.prod(shape := (int(found[2]), int(found[1]))) <= MAX_PIXELS:
-        raise InputError(f"a network has from 2 to {MAX_PIXELS:,} pixels, so cannot be {text}")
+    if not 2 <= math.prod(shape := (int(found[2]), int(found[1]))) <= most:
+        raise InputError(f"a pattern has from 2 to {most:,} pixels, so cannot be {text}")
     return shape
 
 
@@ -54,12 +63,14 @@ def _grey_level(text: str) -> float | None:
     type=Output(ours=is_network_file),
     help="The file to write.",
 )
-@click.option("--chars", help="The characters to take from a BDF font, such as ABC or A-Z0-9.")
+@click.option("--chars", help="The characters to take from a font, such as ABC, A-Z0-9 or !-~.")
 @click.option("--rule", type=one_of(RULES), help="The learning rule.  [default: basin]")
 @click.option("--weight-bits", default=5, show_default=True, help="Width of a signed weight.")
 @click.option("--weights", metavar="MATRIX", type=Path, help="Import w[i, j], from j to i.")
 @click.option("--size", metavar="WxH", help="Scale pictures, and later probes, to this size.")
-@click.option("--shape", metavar="WxH", help="The size that flat patterns already have.")
+@click.option(
+    "--shape", metavar="WxH", help="The size that flat patterns have, before any scaling."
+)
 @click.option(
     "--threshold",
     metavar="[LEVEL]",
@@ -69,6 +80,7 @@ def _grey_level(text: str) -> float | None:
     help="Greys darker than this (128, 0.5, 50%) are black.  [default: auto, for each picture]",
 )
 @click.option("--seed", default=0, show_default=True, help="Seeds basin training.")
+@header_option
 @json_option
 def command(
     sources: tuple[Path, ...],
@@ -85,18 +97,20 @@ def command(
 ) -> None:
     """Store patterns in a network file, or import a weight matrix.
 
-    PATTERNS are pictures, BDF fonts, .npy arrays, CSV files, text grids, or folders of them.
+    PATTERNS are pictures, fonts, arrays, tables, text grids, or folders of them.
     With --weights they are optional, and name the answers that count as recalled.
     """
     if weights and rule:
         raise InputError("--weights imports a matrix as it is, so it takes no --rule")
-    if size and shape:
-        raise InputError("--size scales patterns and --shape does not: give only one")
-    fitting = Fitting(_shape(size), _grey_level(threshold))
-    layout = fitting.shape or _shape(shape)
+    # Only the scaled patterns have a neuron for each pixel.
+    source_shape = _shape(shape, MAX_PICTURE_PIXELS) if size else None
+    fitting = Fitting(_shape(size), _grey_level(threshold), source_shape)
+    layout, header = fitting.shape or _shape(shape), given_header()
     check_replaceable(output)
     patterns = (
-        read_patterns(sources, chars=chars, fitting=fitting, shape=layout) if sources else None
+        read_patterns(sources, chars=chars, fitting=fitting, shape=layout, header=header)
+        if sources
+        else None
     )
     if weights:
         network = Network.from_weights(

@@ -1,5 +1,6 @@
 """Pictures in any raster format that Pillow reads, as grey levels."""
 
+import functools
 import io
 import warnings
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ import numpy as np
 from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from pllonn.errors import InputError
+from pllonn.files.opening import open_bytes
 from pllonn.files.tables import FilePath
 from pllonn.fitting import MIN_CONTRAST, Greys
 from pllonn.results import Spins
@@ -20,6 +22,7 @@ _FORMATS = (
 )
 
 
+@functools.cache
 def picture_suffixes() -> set[str]:
     return {suffix for suffix, kind in Image.registered_extensions().items() if kind in _FORMATS}
 
@@ -30,11 +33,14 @@ def read_greys(path: FilePath) -> Iterator[Greys]:
         f"{path}: is too large: a picture may have {MAX_PICTURE_PIXELS:,} pixels"
     )
     try:
-        with warnings.catch_warnings(action="ignore"):
-            picture = Image.open(path)
-        with picture:
+        with open_bytes(path) as file:
+            with warnings.catch_warnings(action="ignore"):
+                picture = Image.open(file)
             if picture.width * picture.height > MAX_PICTURE_PIXELS:
                 raise too_large
+            if "transparency" in picture.info and picture.tile[0][3] == "RGB;16B":
+                # Pillow keeps each colour's top byte, but not the clear colour's.
+                picture.info["transparency"] = tuple(c >> 8 for c in picture.info["transparency"])
             # A camera's second JPEG frame is a preview, not another picture.
             for frame in [picture] if picture.format == "MPO" else ImageSequence.Iterator(picture):
                 yield _greys(frame)

@@ -1,0 +1,112 @@
+"""Reading one file of any kind, and turning its greys or numbers into black and white."""
+
+import math
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pllonn.errors import InputError
+from pllonn.files.arrays import is_array_file
+from pllonn.files.network_file import is_network_file
+from pllonn.files.opening import read_lines, suffix_of
+from pllonn.files.patterns.arrays import is_idx, is_idx_labels, read_array_file
+from pllonn.files.patterns.contents import Contents, Request
+from pllonn.files.patterns.drawings import is_drawing, read_drawing
+from pllonn.files.patterns.fonts import is_font, read_glyphs
+from pllonn.files.patterns.images import picture_suffixes, read_greys
+from pllonn.files.patterns.rows import read_rows
+from pllonn.files.sheets import Sheet
+from pllonn.fitting import Fitting
+from pllonn.patterns import MAX_PIXELS, as_spins, describe_shape
+from pllonn.results import Spins
+
+_ARRAY_SUFFIXES = {".npy", ".npz", ".mat"}
+_TEXT_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".xlsx"}
+# A text file is judged a drawing or a table by so many lines.
+_HEAD_LINES = 200
+
+
+def holds_patterns(path: Path) -> bool:
+    """Whether a file that lies in a folder is one to read."""
+    if suffix_of(path) in _ARRAY_SUFFIXES or is_idx(path):
+        return not (is_idx_labels(path) or is_network_file(path))
+    return is_font(path) or suffix_of(path) in picture_suffixes() | _TEXT_SUFFIXES
+
+
+def read_file(path: Path, request: Request) -> Contents:
+    """A file's patterns, as ±1."""
+    if not path.is_file():
+        raise InputError(f"{path}: is not a regular file")
+    if not path.stat().st_size:
+        raise InputError(f"{path}: is empty")
+    fitting = request.fitting
+    if suffix_of(path) in picture_suffixes():
+        return Contents(path, _read_frames(path, fitting))
+    if is_font(path):
+        content = read_glyphs(path, request)
+    elif is_array_file(path):
+        content = read_array_file(path, request)
+    else:
+        content = _read_text(path, request)
+    values = content.values
+    if values.shape[1] == 1 and (shape := request.layouts.get(values.shape[2])):
+        values = values.reshape(-1, *shape)
+    _check_size(path, fitting.shape or values.shape[1:])
+    pictures = is_font(path) or is_idx(path)
+    return replace(content, values=_fit_values(path, values, fitting, pictures))
+
+
+def _read_text(path: Path, request: Request) -> Contents:
+    lines = read_lines(path)
+    head = list(islice(lines, _HEAD_LINES))
+    if is_drawing(head):
+        return read_drawing(path, chain(head, lines), request)
+    return read_rows(Sheet(path, chain(head, lines)), request)
+
+
+def _read_frames(path: Path, fitting: Fitting) -> Spins:
+    frames: list[Spins] = []
+    for greys in read_greys(path):
+        _check_size(path, fitting.shape or greys.shape)
+        frames.append(fitting.apply(greys))
+        if frames[-1].shape != frames[0].shape:
+            raise InputError(f"{path}: its frames differ in size")
+    return np.stack(frames)
+
+
+def _check_size(path: Path, shape: tuple[int, ...]) -> None:
+    if not 0 < math.prod(shape) <= MAX_PIXELS:
+        raise InputError(
+            f"{path}: is {describe_shape((shape[0], shape[1]))}, and a network may have "
+            f"{MAX_PIXELS:,} neurons; `train --size WxH` scales pictures"
+        )
+
+
+def _fit_values(path: Path, values: NDArray, fitting: Fitting, pictures: bool) -> Spins:
+    """Unlike in a picture, the larger of two numbers is the blacker.
+
+    Greys need a threshold unless they are known to be ``pictures``, or a slip would pass for one.
+    """
+    scaled = fitting.shape not in (None, values.shape[1:])
+    if scaled and fitting.shape and values.shape[1] == 1 < fitting.shape[0]:
+        raise InputError(
+            f"{path}: has flat patterns of {values.shape[2]} values; to scale them, "
+            "give the size that they have with `train --shape WxH`"
+        )
+    top = values.max()
+    try:
+        black_or_white = top == 255 and ((values == 0) | (values == 255)).all()
+        spins = as_spins(values > 0 if black_or_white else values)
+    except InputError as error:
+        if (fitting.threshold is None and not pictures) or values.min() < 0 or top > 255:
+            hint = "; `train --threshold LEVEL` takes ink from 0 to 255" * bool(values.min() >= 0)
+            raise InputError(f"{path}: {error}{hint}") from error
+    else:
+        if not scaled:
+            return spins
+        values, top = spins > 0, 1
+    full = np.float32(255 if top <= 1 else 1)
+    return np.stack([fitting.apply(255 - full * picture.astype(np.float32)) for picture in values])
