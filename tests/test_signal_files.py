@@ -183,6 +183,29 @@ def test_a_recording_that_starts_with_silence_is_two_columns(cli):
     np.testing.assert_allclose(numbers("back.csv", False)[1500:], NOISE[:5], atol=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("top", "row"),
+    [
+        (",0,2", "{i},{0},{1}"),
+        (",0,1,time", "{i},{0},{1},{i}.5"),
+        ("0,1,time", "{0},{1},{i}.5"),
+        (",Unnamed: 0,a,b", "{i},{i},{0},{1}"),
+        (",a,b", "2020-01-01 00:00:{i:02},{0},{1}"),
+    ],
+)
+def test_tables_of_pandas_are_signals_and_templates(cli, top, row):
+    rows = [row.format(*frame, i=i) for i, frame in enumerate(NOISE[:12].tolist())]
+    Path("in.csv").write_text("\n".join([top, *rows]))
+    report = cli.json("match", "in.csv", "in.csv", "--threshold", 1)
+    assert list(report["templates"].values()) == [12, 12]
+    assert [match["sample"] for match in report["matches"]] == [1, 1]
+
+
+def test_a_missing_sample_of_a_pandas_series_is_named(cli):
+    Path("in.csv").write_text('volts\n1.5\n""\n2.5\n')
+    assert "line 3: has no value" in cli.error("filter", "in.csv", "-o", "out.csv")
+
+
 def test_header_is_about_the_table_that_is_in_doubt(cli):
     Path("in.csv").write_text("0,1\n" + "".join(f"{x},0.5\n" for x in [4, 0, 7, -2, 1, 5]))
     Path("cut.csv").write_text("0\n7\n-2\n1\n")

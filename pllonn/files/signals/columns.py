@@ -1,7 +1,7 @@
 """Which columns of a logger's, an oscilloscope's or a spreadsheet's table are channels."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,13 +39,16 @@ class Columns:
 
 
 def open_sheet(path: FilePath) -> Sheet:
-    return Sheet(path, _without_total(read_lines(path)))
+    return Sheet(path, _signal_lines(path))
 
 
-def _without_total(lines: Iterable[Line]) -> Iterator[Line]:
+def _signal_lines(path: FilePath) -> Iterator[Line]:
     """Leave out the row of totals with which a spreadsheet may end."""
     held = None
-    for line in lines:
+    for line in read_lines(path):
+        if line[1] == '""':
+            # So pandas writes NaN in a lone column. Skipping it would shift every later sample.
+            raise InputError(f"{path}: line {line[0]}: has no value")
         if held and not line[1].strip(" \t,;|"):
             continue
         if held:
@@ -58,9 +61,9 @@ def may_be_numbered(sheet: Sheet) -> bool:
     """Whether the first row may be data, or the numbers with which pandas heads its columns."""
     form = sheet.find_form(doubt=False)
     first, *others = (cells for _, cells in sheet.head[form.start :])
-    # pandas writes every float with a point, so a bare 0 above them stands out.
-    alone = first == ["0"] and all(re.search("[.,e]", cells[0]) for cells in others)
-    return form.numbered and (alone or (first[:2] == ["0", "1"] and sheet.separator != " "))
+    # pandas writes every float with a point, so whole numbers above them stand out.
+    floats = all(re.search("[.,e]", cell) for cells in others for cell in cells)
+    return form.numbered and sheet.separator != " " and (floats or first[:2] == ["0", "1"])
 
 
 def find_columns(sheet: Sheet, header: bool | None) -> Columns:
@@ -73,9 +76,8 @@ def find_columns(sheet: Sheet, header: bool | None) -> Columns:
             "give --header or --no-header",
         )
     form = sheet.find_form(header)
-    # Beside a heading of times, the other headings may be numbers.
     top, *body = (cells for _, cells in sheet.head[form.start :])
-    if header is not False and body and is_time_heading(top[0]) and re.search(r"\d", body[0][0]):
+    if header is not False and body and _heads(top, body[0]):
         form = sheet.find_form(header, known=lambda cells: cells is top)
     else:
         body.insert(0, top)
@@ -95,6 +97,13 @@ def find_columns(sheet: Sheet, header: bool | None) -> Columns:
     rising = [_rises_steadily(_steps(body, i)) for i in channels[:2]]
     steady = rising == [True, False] and not channels[0] and not times
     return Columns(tuple(channels), tuple(labels), time, steady)
+
+
+def _heads(top: list[str], below: list[str]) -> bool:
+    """Beside a heading of times or pandas' index, the other headings may be numbers."""
+    pairs = zip(top, below, strict=False)
+    timed = any(is_time_heading(name) and re.search(r"\d", cell) for name, cell in pairs)
+    return timed or ((top[0], below[0]) == ("", "0") and all(map(str.isdigit, top[1:])))
 
 
 def is_time_heading(name: str) -> bool:

@@ -20,6 +20,7 @@ MAX_TEMPLATE = 4096
 # Room for titles and labels beside the largest templates.
 _MAX_SIDE = MAX_TEMPLATE + 100
 _CORNER = re.compile(r"(?i)name|template|label|id|index|sample")
+_DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+|(\d+ days )?\d+:\d\d")
 Waveforms = dict[str, NDArray[np.float64]]
 Named = list[tuple[str, NDArray[np.float64]]]
 
@@ -88,7 +89,8 @@ def _read_table(sheet: Sheet, layout: str | None, header: bool | None) -> Named:
     for line, cells in body:
         if len(cells) > width:
             raise sheet.error(line, f"has {len(cells)} values, not {width}")
-    named_rows = to_number(body[0][1][0]) is None
+    corner = body[0][1][0]
+    named_rows = to_number(corner) is None
     # Three rows may well start with even steps by chance.
     unnamed = not (layout or names or named_rows) and width > 1 and len(body) > 3
     if unnamed and _is_axis(sheet.numbers(body, [0])[:, 0]):
@@ -96,6 +98,8 @@ def _read_table(sheet: Sheet, layout: str | None, header: bool | None) -> Named:
             f"{sheet.path}: the first column rises steadily, so it may hold times or samples; "
             "head it 'time' and name the others, or else give --layout rows or columns"
         )
+    if not layout and named_rows and len(body) > 2 and _DATE.match(corner):
+        layout = "columns"
     if (layout or _guess_layout(sheet, columns, len(body), named_rows)) == "rows":
         # Text among a row's samples is a fault, not a column to skip.
         values = sheet.numbers(body, range(0 in columns.labels, width))
