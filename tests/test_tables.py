@@ -98,3 +98,13 @@ def test_names_stay_text(tmp_path):
         ["'=1+1", "a,b", "-1", "-2.5"]
     ]
     assert markdown_table(["name"], [["a|\nb"]]).splitlines()[2] == r"| a\| b |"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("plain_rows", [0, 40_000])
+def test_names_survive_wherever_they_stand_in_a_long_file(tmp_path, encoding, plain_rows):
+    names = ("plain",) * plain_rows + tuple(f"€üü{row}" for row in range(40_000))
+    text = "".join(f"{name},5\r\n" for name in names)
+    table = table_of(tmp_path, text.encode(encoding))
+    assert table.labels == names
+    assert table.lines[-1] == len(names)

@@ -20,7 +20,7 @@ MAX_CELLS = 80_000_000
 # The start of a file, by which its form is judged.
 _HEAD_ROWS, _HEAD_CHARACTERS = 1000, 100_000
 _BLOCK_CELLS = 1 << 17
-_NO_DATA = re.compile(rf'{COMMENT.pattern}|[\s,;|"]*$')
+_NO_DATA = re.compile(rf'{COMMENT.pattern}|[\s,;|"]*$|```')
 # 1,234 is a thousand and more in English, and a little over one in German.
 _GROUPED = {mark: re.compile(rf"(?m)^[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}$") for mark in ",."}
 _ONE_OR_TWO = re.compile(r"\s*-?(0|[1-9]\d*)(,\d+([eE][+-]?\d+)?)?[^\d,.]*")
