@@ -18,6 +18,7 @@ def saved(tmp_path):
     "text",
     [
         "0,180,45,90,10,20\n",
+        "# After 100 cycles\n0,180,45,90,10,20\n",
         "0\n180\n45\n90\n10\n20\n",
         "0,180,45\n90,10,20\n",
         "c0/n2/in,180\nc0/n1/in,0\nc0/n3/in,45\nc0/n4/in,90\nc0/n6/in,20\nc0/n5/in,10\n",
@@ -45,6 +46,7 @@ def test_each_probe_may_have_its_own_phases(saved):
         ("neuron\n1\n2\n3\n4\n5\n6\n", "no column of values"),
         ("neuron,phase\n1,\n2,\n3,\n4,\n5,\n6,\n", "no column of values"),
         ("phase_rad\n0\n3.14\n0\n0\n0\n0\n", "must be in degrees"),
+        ("Phases in radians\n0,3.14,0,0,0,0\n", "must be in degrees"),
     ],
 )
 def test_numbers_that_are_not_these_phases_are_refused(saved, text, cause):

@@ -65,14 +65,17 @@ def find_form(
     headings = _headings(rows[:start], rows[start], usual, spaced)
     named = next((k for k, row in enumerate(rows[: start + 1]) if known and known(row)), None)
     corner = _corner(rows[start]) if start + 1 < len(rows) else None
+    words = remark(start)
+    remarked = len(words) == width and all(to_number(word) is None for word in words)
+    asked = header and not headings and (corner is not None or not remarked)
     if header is False:
         headings = []
     elif named is not None and rows[named] not in headings:
         start, headings = named + 1, [rows[named]]
-    elif (header and not headings) or _heads(rows[start:], corner):
+    elif asked or _heads(rows[start:], corner):
         start, headings = start + 1, [rows[start]]
-    elif not headings and len(words := remark(start)) == width:
-        headings = [words] if all(to_number(word) is None for word in words) else []
+    elif remarked and not headings:
+        headings = [words]
 
     body = rows[start:]
     lengths = [len(row) for row, shape in zip(rows, shapes, strict=True) if shape == usual]

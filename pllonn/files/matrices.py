@@ -14,7 +14,9 @@ from pllonn.files.sheets import Sheet, Table, read_table
 from pllonn.files.tables import FilePath
 from pllonn.patterns import Shape
 
-_OTHER_UNIT = re.compile(r"(?<![a-z])(rad(ian)?|turn|cycle)s?(?![a-z])", re.IGNORECASE)
+_OTHER_UNIT = re.compile(r"(?i)(?<![a-z])(rad(ian)?|turn|cycle)s?(?![a-z])")
+# In "after 100 cycles" they are no unit.
+_COUNTED = re.compile(r"\d\W*[a-z]+")
 
 
 def is_square(shape: tuple[int, ...]) -> bool:
@@ -60,8 +62,9 @@ def read_phases(path: FilePath, shape: Shape, probes: int, header: bool | None =
     else:
         sheet = Sheet(path)
         table = read_table(sheet, header, lambda table: fits(table.values.shape))
-        if unit := _OTHER_UNIT.search(str((table.header, sheet.form.units))):
-            raise InputError(f"{path}: its header says {unit[0]!r}, but phases must be in degrees")
+        titles = [*sheet.comments.values(), *(cells for _, cells in sheet.head[: sheet.form.start])]
+        if unit := _OTHER_UNIT.search(_COUNTED.sub("", str(titles)) + str(table.header)):
+            raise InputError(f"{path}: says {unit[0]!r} above its phases; they must be in degrees")
         column = table.values.shape == (neurons, 1) and "phase" not in str(table.header).lower()
         if column and neurons > 2 and not table.labels and is_count(table.values[:, 0]):
             raise InputError(f"{path}: numbers the neurons, but has no column of values")

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from pllonn.files.atomic import replacing
-from pllonn.files.tables import FilePath, to_number
+from pllonn.files.cells import to_number
+from pllonn.files.tables import FilePath
 
 
 def as_text(cell: object) -> object:

@@ -69,7 +69,11 @@ def command(
     """
     network = Network.load(network_file)
     probes = read_probes(sources, network, chars=chars, header=given_header())
-    phases = read_phases(phases_file, network.shape, len(probes)) if phases_file else None
+    phases = (
+        read_phases(phases_file, network.shape, len(probes), given_header())
+        if phases_file
+        else None
+    )
     trace_every = None
     if plots:
         from pllonn.plots import recall as plotting

@@ -114,7 +114,7 @@ def command(
     )
     if weights:
         network = Network.from_weights(
-            read_matrix(weights),
+            read_matrix(weights, given_header()),
             weight_bits=weight_bits,
             patterns=patterns,
             shape=layout,
