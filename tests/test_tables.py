@@ -32,6 +32,7 @@ def table_of(folder, text):
         "a\tb\r\n0,5\t-2\r\n3\t4\r\n".encode("utf-16"),
         "0,5 -2\n3\t4\n",
         "Unnamed: 0,a,b\n0,0.5,-2\n1,3,4\n",
+        ",400,500\n0,0.5,-2\n1,3,4\n",
         "0.5,-2,x\n3,4,y\n",
         "# made by savetxt\n0.5 -2\n3 4\n",
         ",0,1\n0,0.5,-2\n1,3,4\n",
@@ -108,3 +109,8 @@ def test_names_survive_wherever_they_stand_in_a_long_file(tmp_path, encoding, pl
     table = table_of(tmp_path, text.encode(encoding))
     assert table.labels == names
     assert table.lines[-1] == len(names)
+
+
+def test_numbered_columns_beside_a_label_are_a_header(tmp_path):
+    table = table_of(tmp_path, "0,1,2,label\n1,0,1,cat\n0,0,1,dog\n")
+    assert (table.header, table.labels) == (("0", "1", "2"), ("cat", "dog"))

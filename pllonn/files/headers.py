@@ -11,7 +11,9 @@ Cells = list[str]
 
 # The heading of the column in which pandas and R number or name the rows.
 _INDEX = re.compile(r"(?i)|unnamed: \d+(\.\d+)?")
-_CORNER = re.compile(rf"{_INDEX.pattern}|index|id|name|label|class|neuron|node|sample|template")
+_CORNER = re.compile(
+    rf"{_INDEX.pattern}|index|id|name|label|class|digit|target|pattern|neuron|node|sample|template"
+)
 _MISSING = re.compile(r"(?i)|#?n/?a|null|none|#[\w/]+[!?]")
 _MISTYPED = re.compile(r"(?i)[-+.]?\d(?!.*[a-z]{3})")
 _UNIT = re.compile(r"-*|[(\[].*[)\]]|[fpnuµμmk]?(s|V|A|W|Hz|Pa|g)|(?i:volts?|amps?|deg|rad|°.?|%)")
@@ -137,9 +139,12 @@ def _heads(rows: Sequence[Cells], corner: Cells | None) -> bool:
     (first, *others), down = rows[0], [row[0] for row in rows[1:]]
     if not down or len(rows[0]) != len(rows[1]) or first == down[0]:
         return False
+    numbers = [float(cell) for cell in rows[0] if cell.isdecimal()]
+    if len(numbers) > 2 and is_count(numbers) and _CORNER.fullmatch(rows[0][-1]):
+        return True  # As pandas writes 0,1,2,label.
     if _CORNER.fullmatch(first):
         # Neurons may come in any order, and a matrix's nodes may have any numbers.
-        shuffled = all(map(str.isdecimal, others)) and is_count(sorted(map(float, others)))
-        return bool(corner) or shuffled or set(down) <= set(others)
+        numbered = is_count(sorted(numbers)) or (first, down[0]) == ("", "0")
+        return bool(corner or (numbered and len(numbers) == len(others)) or {*down} <= {*others})
     over_numbers = len(others) > 1 and to_number(down[0]) is not None
     return bool(corner) and over_numbers and not _MISSING.fullmatch(first)
