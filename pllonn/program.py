@@ -57,7 +57,8 @@ def plan(
     seeds, delays, detuning = map(np.random.default_rng, ((settings.seed, k) for k in range(3)))
     degrees = _draw("delays", settings.delay, delays, pixels.shape)
     shares = _draw("detunings", settings.detune, detuning, pixels.shape)
-    turns = np.asarray(0.0 if phases is None else phases) / 360
+    black = registers["start_phase"] / 2**design.phase_bits
+    turns = np.asarray(0.0) if phases is None else np.asarray(phases) / 360 + black
     trims = {
         "phase": _nearest(turns % 1 * 2**TRIM_PHASE_BITS) % 2**TRIM_PHASE_BITS,
         "detune": _nearest(shares * registers["nominal"]),
@@ -122,9 +123,13 @@ def exact_gains(settings: Settings, design: Design, weights: Weights | None) -> 
     unit = float(round(turn / ticks))
     if design.has(Block.MULTIPLIER):
         unit /= design.neurons * design.weight_limit if weights is None else _largest_sum(weights)
+    ki = settings.ki * unit * 2**LEAK_SHIFT / ticks
+    # A build that cannot be detuned needs no exact integrator, so a default takes what fits.
+    if not design.has(Block.TRIMS) and "ki" not in settings.given():
+        ki = round(ki)
     return {
         "kp": settings.kp * unit,
-        "ki": settings.ki * unit * 2**LEAK_SHIFT / ticks,
+        "ki": ki,
         "leak_rate": settings.leak / ticks * 2 ** (LEAK_SHIFT + RATE_BITS),
         "jitter": settings.jitter / 360 * turn / math.sqrt(ticks),
     }

@@ -35,6 +35,7 @@ class Runs:
         patterns: (runs, neurons) ±1, of the polarity nearer the probe. When annealing, the best
             state seen.
         locked: The lock flag rose or, in a run of fixed length, all frequencies agree at its end.
+            Groups of neurons that do not hear each other must also share one frequency.
         periods: How long each run lasted (one restart of it, when annealing).
         settled: Periods until the lock flag first rose; NaN if it never did.
         clocks: Clocks that each run took, on engines that have a clock.

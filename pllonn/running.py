@@ -6,13 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pllonn.design import LEAK_SHIFT, SCORE_LAG
+from pllonn.drift import drift_between, leading_groups, lone_neurons_agree
 from pllonn.engine import Engine, Program, Progress, Records, Weights, no_progress
 from pllonn.errors import InputError, require_within
 from pllonn.patterns import require_unmasked
 from pllonn.program import exact_gains, plan, wanted_design
-from pllonn.readout import nearer_polarity, split_phases
+from pllonn.readout import aligned_phases, nearer_polarity, split_phases
+from pllonn.registers import Mode
 from pllonn.results import Floats, Runs, Spins, Trace
-from pllonn.settings import Settings, Spread
+from pllonn.settings import Settings, Spread, extremes
 from pllonn.sim.model import ModelEngine
 
 # Phases recorded in one job, at 8 bytes each.
@@ -20,6 +22,10 @@ MAX_RECORDED_PHASES = 200_000_000
 # Frequencies agree if no neuron gains more than this on another while they are measured.
 _SLIP_TURNS = 1 / 16
 _SLIP_TICKS = 2
+# A loop's hunting is never allowed as much as this, for half a turn flips a pixel.
+_MOST_HUNTING_TURNS = 3 / 8
+# Groups that are not coupled to each other are watched for at least this long.
+_DRIFT_PERIODS = 128
 # Rounding matters little to a range of delays that spans this many ticks.
 _FINE_RANGE_TICKS = 8
 
@@ -44,6 +50,7 @@ def run(
         engine: The model, unless given.
         weight_bits: The core's weight width: 5, or more if the weights need it.
         phases: (runs, neurons) Initial phases in degrees, in place of 0 for +1 and 180 for -1.
+            Only their differences count.
         detail: Read back phases and frequencies too.
         trace_every: Periods between the samples of ``Runs.trace``.
     """
@@ -64,6 +71,8 @@ def run(
     elif records.integrators is not None:
         offset = (records.integrators >> LEAK_SHIFT) + program.trims.get("detune", 0)
         frequencies = 1 + offset / program.registers["nominal"]
+    if locked.any() and not settings.anneal:
+        locked = locked & _groups_keep_step(program, settings, engine, turns)
     detail = detail and turns is not None
     delays = program.trims.get("delay", np.zeros(spins.shape, np.int8))
     return Runs(
@@ -109,7 +118,7 @@ def _checked_phases(phases: ArrayLike | None, probes: Spins) -> Floats | None:
         )
     if not np.isfinite(degrees).all():
         raise InputError("initial phases must be finite numbers")
-    return np.broadcast_to(degrees, probes.shape)
+    return aligned_phases(degrees, probes)
 
 
 def _spins(bits: np.ndarray) -> Spins:
@@ -164,15 +173,61 @@ def _measured_frequencies(
     program: Program, settings: Settings, turns: Floats
 ) -> tuple[Floats, np.ndarray]:
     """Each neuron's mean frequency over the window, and whether they all agree."""
-    window = _window(program, settings)
-    gained = turns[:, -1] - turns[:, program.stops.index(program.stops[-1] - window)]
-    nominal = window * program.registers["nominal"] / (1 << program.design.phase_bits)
-    # A fast loop's phases wander further while it stays locked.
-    agree = np.ptp(gained, axis=1) <= max(
-        _SLIP_TURNS, _SLIP_TICKS / settings.ticks, settings.kp / 4
-    )
+    gained = _gained_turns(program, settings, turns)
+    steps = _window(program, settings) * program.registers["nominal"]
+    nominal = steps / (1 << program.design.phase_bits)
+    agree = np.ptp(gained, axis=1) <= max(_least_slip(settings), _hunting(settings))
     # Oscillators that a pure integrator has brought to a standstill are not locked.
     return gained / nominal, agree & (gained.min(axis=1) > 0)
+
+
+def _gained_turns(program: Program, settings: Settings, turns: Floats) -> Floats:
+    start = program.stops.index(program.stops[-1] - _window(program, settings))
+    return turns[:, -1] - turns[:, start]
+
+
+def _least_slip(settings: Settings) -> float:
+    return max(_SLIP_TURNS, _SLIP_TICKS / settings.ticks)
+
+
+def _hunting(settings: Settings) -> float:
+    """Turns by which phases wander while they stay locked.
+
+    That is further in a fast loop, and in one whose integrator hears of its errors late.
+    """
+    integrates_late = settings.ki and settings.correction_used == "calibrated"
+    late = extremes(settings.delay)[1] / 360 if integrates_late else 0
+    return min(settings.kp / 4 * (1 + late), _MOST_HUNTING_TURNS)
+
+
+def _groups_keep_step(
+    program: Program, settings: Settings, engine: Engine, turns: Floats | None
+) -> np.ndarray | bool:
+    """For each run, whether the groups that do not hear each other run at one frequency.
+
+    The lock flag says only that each neuron agrees with its inputs, and a short run hides a slow
+    drift. So if such groups could differ, the same runs are made again for long enough to tell.
+    """
+    delayed = extremes(settings.delay)[1] and settings.correction_used == "off"
+    if not (any(extremes(settings.detune)) or delayed or settings.correction_used == "sampled"):
+        return True
+    if len(groups := leading_groups(program.weights)) == 1:
+        return True
+    agree = lone_neurons_agree(groups, program.trims["detune"])
+    if not agree.any():
+        return agree
+    if turns is None or (settings.periods or 0) < _DRIFT_PERIODS:
+        settings = replace(settings, periods=_DRIFT_PERIODS)
+        longer = {
+            "mode": int(program.mode & ~Mode.STOP_AT_LOCK),
+            "tick_limit": _DRIFT_PERIODS * settings.ticks,
+        }
+        program = replace(program, registers=program.registers | longer)
+        program = _with_stops(program, settings, detail=True, trace_every=None)
+        turns = _unwrapped_turns(program, engine.execute(program))
+        assert turns is not None
+    drift = drift_between(groups, _gained_turns(program, settings, turns))
+    return agree & (drift <= _least_slip(settings))
 
 
 def _trace(program: Program, settings: Settings, records: Records, turns: Floats | None) -> Trace:

@@ -1,6 +1,6 @@
 """What may change from run to run, in physical terms."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -66,9 +66,46 @@ class Anneal:
         require_within("redraw", self.redraw, 0, 16)
 
 
+class _DefaultInt(int):
+    """A value that nobody gave. The type carries that fact through ``dataclasses.replace``."""
+
+
+class _DefaultFloat(float):
+    """Likewise."""
+
+
+_DEFAULT_TYPES = (_DefaultInt, _DefaultFloat)
+_LOOP: dict[str, Any] = {
+    "ticks": _DefaultInt(32),
+    "kp": _DefaultFloat(3 / 4),
+    "ki": _DefaultFloat(1 / 16),
+    "leak": _DefaultFloat(1 / 8),
+    "timeout": _DefaultFloat(64),
+}
+
+
+def _holding_loop(ticks: int) -> dict[str, float]:
+    """The integrator that keeps a pattern against detuning.
+
+    A neuron that is detuned by d settles d / (kp + ki / leak) of a turn off, and a pattern drifts
+    once its edges part by a tick. So ki grows with the ticks, which keeps 2 % to about half a tick.
+    The leak stays, as it alone damps the frequency differences that a recall leaves behind.
+    """
+    return {"ki": min((ticks + 8) / 320, 1), "leak": 1 / 12}
+
+
+def _multiplier_loop(ticks: int) -> dict[str, float]:
+    """One pole at 0.64 periods, and 5 % of the nominal frequency at the largest sum."""
+    leak = min(1 / 0.64, ticks / 16)
+    return {"ticks": ticks, "kp": 0, "ki": 0.05 * leak, "leak": leak, "timeout": 400}
+
+
 @dataclass(frozen=True)
 class Settings:
     """How the neurons run. Every value ends up in a register.
+
+    Those of ``ticks``, ``kp``, ``ki``, ``leak`` and ``timeout`` that are not given are chosen to
+    suit the rest, and chosen again in a copy made by ``dataclasses.replace``.
 
     Attributes:
         ticks: NCO steps in one nominal period.
@@ -90,10 +127,10 @@ class Settings:
         seed: Seeds delays, detuning, jitter and dither.
     """
 
-    ticks: int = 32
-    kp: float = 0.75
-    ki: float = 1 / 16
-    leak: float = 1 / 8
+    ticks: int = _LOOP["ticks"]
+    kp: float = _LOOP["kp"]
+    ki: float = _LOOP["ki"]
+    leak: float = _LOOP["leak"]
     detector: str = "slip-free"
     both_edges: bool = False
     delay: PerNeuron = 0.0
@@ -103,9 +140,11 @@ class Settings:
     detune: PerNeuron = 0.0
     jitter: float = 0.0
     periods: float | None = None
-    timeout: float = 64
+    timeout: float = _LOOP["timeout"]
     anneal: Anneal | None = None
     seed: int = 0
+    # True in a copy, which tells it from new settings that are given another's default as a value.
+    _copied: bool = field(default=False, repr=False, compare=False, kw_only=True)
 
     def __post_init__(self) -> None:
         for name in ("delay", "detune"):
@@ -116,7 +155,9 @@ class Settings:
                         "pllonn.files.delays.Delays.from_matrix reduces a matrix of delays"
                     )
                 object.__setattr__(self, name, tuple(map(float, value)))
+        defaults = [name for name in _LOOP if self._takes_default(name)]
         require_whole_fields(self)
+        self._choose_loop(defaults)
         require_within("ticks", self.ticks, 8, 1000)
         require_within("kp", self.kp, 0, 1.5)
         require_within("ki", self.ki, 0, 1)
@@ -139,6 +180,31 @@ class Settings:
         if self.correction == "sampled" and 2 * self.divide > self.ticks:
             raise InputError(f"dividing by {self.divide} needs at least {2 * self.divide} ticks")
 
+    def _takes_default(self, name: str) -> bool:
+        value = getattr(self, name)
+        return value is _LOOP[name] or (self._copied and isinstance(value, _DEFAULT_TYPES))
+
+    def _choose_loop(self, defaults: list[str]) -> None:
+        multiplies = self.detector == "multiplier"
+        ticks = self.ticks if "ticks" not in defaults else 100 if multiplies else _LOOP["ticks"]
+        loop = _LOOP
+        if multiplies:
+            loop = _multiplier_loop(ticks)
+        elif self.periods is not None and any(extremes(self.detune)):
+            # Only here, since at fine ticks a strong integrator mends less damage.
+            loop = _LOOP | _holding_loop(ticks)
+        for name, usual in _LOOP.items():
+            if name in defaults:
+                object.__setattr__(self, name, type(usual)(loop[name]))
+            elif isinstance(value := getattr(self, name), _DefaultFloat):
+                object.__setattr__(self, name, float(value))
+        object.__setattr__(self, "_copied", True)
+
+    def given(self) -> dict[str, Any]:
+        """The fields by name, without those of the loop that were left to their defaults."""
+        values = {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
+        return {name: x for name, x in values.items() if not isinstance(x, _DEFAULT_TYPES)}
+
     @property
     def correction_used(self) -> str:
         return self.correction or ("calibrated" if extremes(self.delay)[1] else "off")
@@ -149,20 +215,23 @@ class Settings:
         require_one_of("preset", name, tuple(PRESETS))
         base = PRESETS[name]
         if changes.get("detector") == "multiplier":
-            ticks = changes.get("ticks", 100)
-            # One pole at 0.64 periods, and 5 % of the nominal frequency at the largest sum.
-            leak = min(1 / 0.64, ticks / 16)
-            loop = {"ticks": ticks, "kp": 0, "ki": 0.05 * leak, "leak": leak, "timeout": 400}
-            changes = loop | changes
+            changes = _LOOP | changes
         if changes.get("detector", base.detector) != "slip-free":
             changes = {"both_edges": False} | changes
-        return replace(base, **changes)
+        return cls(**base.given() | changes)
 
 
 PRESETS = {
     "default": Settings(),
-    "fast": Settings(ticks=20, kp=1, ki=0, both_edges=True),
+    "fast": Settings(ticks=20, kp=1, ki=0, leak=1 / 8, both_edges=True),
     "paper": Settings(
-        ticks=100, kp=0.05, ki=0.003, detector="pfd", correction="off", matched=False, periods=400
+        ticks=100,
+        kp=0.05,
+        ki=0.003,
+        leak=1 / 8,
+        detector="pfd",
+        correction="off",
+        matched=False,
+        periods=400,
     ),
 }

@@ -1,7 +1,12 @@
+import pickle
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from pllonn import Anneal, Design, Network, PllonnError, Settings, Spread, run
+from pllonn import Anneal, Design, Network, PllonnError, Settings, Spread, open_engine, run
+
+HELD = {"detune": Spread(-0.02, 0.02), "periods": 400}
 
 
 @pytest.mark.parametrize(
@@ -22,6 +27,40 @@ from pllonn import Anneal, Design, Network, PllonnError, Settings, Spread, run
 def test_what_cannot_work_is_refused(make, cause):
     with pytest.raises(PllonnError, match=cause):
         make()
+
+
+def test_default_gains_follow_the_ticks_however_the_settings_are_made():
+    made = [
+        Settings(ticks=72, **HELD),
+        Settings.preset(ticks=72, **HELD),
+        replace(Settings(**HELD), ticks=72),
+        replace(pickle.loads(pickle.dumps(Settings())), ticks=72, **HELD),
+    ]
+    assert {(settings.kp, settings.ki, settings.leak) for settings in made} == {
+        (3 / 4, 1 / 4, 1 / 12)
+    }
+
+
+def test_gains_that_are_given_stay_even_if_they_equal_a_default():
+    for given in (Settings(ki=1 / 16), replace(Settings(), ki=1 / 16), Settings(ki=Settings().ki)):
+        assert replace(given, ticks=72, **HELD).ki == 1 / 16
+    presets = [Settings.preset(name, ticks=72, **HELD) for name in ("fast", "paper")]
+    assert [(settings.ki, settings.leak) for settings in presets] == [(0, 1 / 8), (0.003, 1 / 8)]
+
+
+@pytest.mark.parametrize("changes", [{}, {"ticks": 16}, {"leak": 1}, HELD])
+def test_the_multiplier_brings_its_loop_however_it_is_asked_for(changes):
+    settings = Settings(detector="multiplier", **changes)
+    assert settings == Settings.preset(detector="multiplier", **changes)
+    assert settings == replace(Settings(**changes), detector="multiplier")
+    assert (settings.ticks, settings.kp, settings.timeout) == (changes.get("ticks", 100), 0, 400)
+
+
+@pytest.mark.parametrize("ticks", [16, 20, 32, 48, 64, 128, 256])
+def test_the_default_gains_fit_the_lean_build(ticks):
+    with open_engine("model", build="lean") as engine:
+        runs = run(np.ones((3, 3), int), [[1, 1, -1]], Settings(ticks=ticks), engine=engine)
+    assert runs.locked.all() and not [note for note in runs.notes if "rounded" in note]
 
 
 def test_whole_numbers_may_come_from_numpy():

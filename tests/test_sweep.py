@@ -101,6 +101,15 @@ def test_axes_give_what_the_options_of_their_names_give(cli, net, tmp_path, tick
     assert (point(["detector"]) == point([])) == (ticks > 100)
 
 
+def test_each_point_gets_the_default_loop_for_its_own_ticks_and_detuning():
+    def row(axes, **settings):
+        rows = sweep(NETWORK, axes, Settings(periods=4, **settings), trials=2, workers=1).rows
+        return rows[0]["frequency_spread"]
+
+    axes = {"ticks": [72], "detune": [0.02]}
+    assert row(axes) == row(axes, ki=1 / 4, leak=1 / 12) != row(axes, ki=1 / 16, leak=1 / 8)
+
+
 def test_an_axis_does_not_discard_the_delays_given(cli, net, tmp_path):
     arguments = ("--delay", 20, "--vary", "spread=0,30", "-o", tmp_path)
     assert "leave out --delay" in cli.error("sweep", net, *arguments)
@@ -112,14 +121,6 @@ def test_the_numbers_do_not_depend_on_who_runs_them(alone):
         assert sweep(NETWORK, AXES, trials=20, executor=executor).rows == alone
     assert sweep(NETWORK, {"spread": [200], "flip": [0.3]}, trials=20).rows == alone[-1:]
     assert sweep(NETWORK, AXES, Settings(seed=1), trials=20, workers=1).rows != alone
-
-
-def test_a_dask_cluster_gives_the_same_numbers(cli, net, tmp_path, alone):
-    pytest.importorskip("distributed")
-    vary = ("--vary", "spread=0,200", "--vary", "flip=5%,30%", "--trials", 20)
-    assert (
-        cli.json("sweep", net, *vary, "--dask", "--workers", 1, "-o", tmp_path)["points"] == alone
-    )
 
 
 def test_an_interrupted_sweep_resumes(tmp_path, alone):
@@ -142,7 +143,7 @@ def test_an_interrupted_sweep_resumes(tmp_path, alone):
 def test_other_work_in_the_folder_is_neither_reused_nor_lost(cli, net, tmp_path):
     arguments = ("sweep", net, "--vary", "flip=0.1", "--trials", 2, "-o")
     (tmp_path / "sweep.csv").write_text("mine")
-    assert "exists already" in cli.error(*arguments, tmp_path)
+    assert "not from this sweep" in cli.error(*arguments, tmp_path)
     assert (tmp_path / "sweep.csv").read_text() == "mine"
     assert "2/2" in cli(*arguments, tmp_path / "out").stdout
     assert "another" in cli.error(*arguments, tmp_path / "out", "--kp", 0.5)
@@ -159,6 +160,7 @@ def test_other_work_in_the_folder_is_neither_reused_nor_lost(cli, net, tmp_path)
         (["flip="], "no values"),
         (["flip=lots"], "not a number"),
         (["flip=0.1,10"], "flipped pixels"),
+        (["flip=0.1,0.9"], "flipped pixels must be from 0 to 0.5"),
         (["spread=30:0:10"], "rising"),
         (["spread=0:1e9:1"], "over 20,000"),
         (["load=0.5:1:0.25"], "not both"),

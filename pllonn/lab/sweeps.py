@@ -4,9 +4,8 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import closing, nullcontext
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
-from importlib.metadata import version
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,7 @@ from pllonn.files.table_output import write_csv
 from pllonn.files.tables import FilePath
 from pllonn.lab import axes as axis
 from pllonn.lab.journal import PICTURE, TABLE, Journal
-from pllonn.lab.trials import Score, batch_sizes, require_patterns, score_batch
+from pllonn.lab.trials import Score, batch_sizes, require_patterns, require_share, score_batch
 from pllonn.lab.workers import as_finished, process_pool, useful_workers
 from pllonn.network import Network
 from pllonn.program import plan, wanted_design
@@ -97,10 +96,12 @@ def sweep(
         useful_workers(choices) if workers is None else workers, len(cases) * len(batches)
     )
     place = None if folder is None else Path(folder)
-    journal = Journal(place, _subject(network, settings, flip, choices) | {"axes": sorted(axes)})
+    journal = Journal(place, _subject(network, flip, choices) | {"axes": sorted(axes)}, settings)
 
     wanted = product(cases, batches)
     missing = [(case, batch) for case, batch in wanted if case.key(*batch) not in journal.scores]
+    if missing:
+        journal.require_open()
     resumed = total - sum(size for _, (_, size) in missing)
     progress(resumed / total)
     with nullcontext(executor) if executor else process_pool(workers) as pool:
@@ -117,6 +118,8 @@ def sweep(
     scores = [Score.total(journal.scores[case.key(*batch)] for batch in batches) for case in cases]
     rows = [_row(case, score, choices) for case, score in zip(cases, scores, strict=True)]
     notes = tuple(dict.fromkeys(note for score in scores for note in score.notes))
+    if journal.maker:
+        notes += (f"these runs were made by {journal.maker}, with the defaults that it had",)
     result = Sweep(axes, rows, resumed, notes)
     if place:
         _write(result, place)
@@ -131,22 +134,18 @@ def _case(point: axis.Point, network: Network, settings: Settings, flip: float) 
         axis.training_at(point, network),
         point.get("flip", flip),
     )
-    require_within("the share of flipped pixels", case.flip, 0, 1)
+    require_share(case.flip)
     design = wanted_design(network.weights, case.settings, network.weight_bits)
     plan(network.weights, network.patterns[:1], case.settings, design)
     return case
 
 
-def _subject(
-    network: Network, settings: Settings, flip: float, choices: dict[str, Any]
-) -> dict[str, Any]:
-    """All that decides a batch's result, besides its point."""
+def _subject(network: Network, flip: float, choices: dict[str, Any]) -> dict[str, Any]:
+    """All that decides a batch's result, besides its point and the settings."""
     digest = hashlib.sha256(network.weights.astype("<i4").tobytes() + network.patterns.tobytes())
     design = {name: value for name, value in choices.items() if name not in ("port", "baud")}
     return {
-        "pllonn": version("pllonn"),
         "network": [digest.hexdigest(), network.rule, network.weight_bits],
-        "settings": asdict(settings),
         "flip": flip,
         "engine": {"name": "model"} | design,
     }

@@ -17,6 +17,9 @@ from pllonn.statistics import median_interval, wilson_interval
 # Trials are drawn in batches of this size, so a result does not depend on who runs which.
 BATCH = 250
 MAX_TRIALS = 1_000_000
+# Raise this whenever the same arguments come to give another score: through how trials are drawn,
+# run or judged, or through a default. A journal's batches are only ever joined by their own kind.
+METHOD = 2
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,11 @@ def require_patterns(network: Network) -> None:
         raise InputError("the network stores no patterns, so there is nothing to recall")
 
 
+def require_share(share: float) -> None:
+    """Past a half, a copy is a less damaged copy of the inverse, which is the same state."""
+    require_within("the share of flipped pixels", share, 0, 0.5)
+
+
 def score_batch(
     network: Network,
     settings: Settings,
@@ -90,6 +98,7 @@ def score_batch(
 ) -> Score:
     """Probe the patterns in turn, each with this share of its pixels flipped."""
     require_patterns(network)
+    require_share(share)
     rng = np.random.default_rng((settings.seed, batch))
     seeded = replace(settings, seed=int(rng.integers(2**62)))
     targets = network.patterns[(batch * BATCH + np.arange(size)) % len(network.names)]

@@ -1,5 +1,6 @@
 """Independent jobs on any ``concurrent.futures`` executor."""
 
+import _thread
 import multiprocessing
 import os
 import signal
@@ -14,7 +15,9 @@ from concurrent.futures import (
     wait,
 )
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
+from multiprocessing import connection
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -26,6 +29,16 @@ Result = TypeVar("Result")
 
 # Each job carries a copy of its network, so only this many are handed over at a time.
 _IN_FLIGHT = 1024
+
+
+class _Worker(threading.local):
+    """What a worker process is doing."""
+
+    in_job = False
+    stopped = False
+
+
+_worker = _Worker()
 
 
 def usable_cores() -> int:
@@ -43,19 +56,47 @@ def process_pool(workers: int) -> Iterator[Executor | None]:
     require_within("workers", workers, 1, 1024)
     if workers == 1:
         yield None
-    else:
-        with ProcessPoolExecutor(workers, initializer=_follow_parent) as pool:
+        return
+    listener, stopper = multiprocessing.Pipe(duplex=False)
+    stop = partial(stopper.send_bytes, b"stop")
+    with (
+        listener,
+        stopper,
+        _interrupt_deferred(stop),
+        ProcessPoolExecutor(workers, initializer=_follow_parent, initargs=(listener,)) as pool,
+    ):
+        try:
             yield pool
+        finally:
+            stop()
 
 
 @contextmanager
-def dask_cluster(workers: int) -> Iterator[Executor]:
-    """A Dask cluster on this machine. Needs the ``dask`` extra."""
-    from distributed import Client
+def _interrupt_deferred(stop: Callable[[], None]) -> Iterator[None]:
+    """Make Ctrl-C call ``stop``, and raise it only on leaving.
 
-    require_within("workers", workers, 1, 1024)
-    with Client(n_workers=workers, threads_per_worker=1, dashboard_address=None) as client:
-        yield client.get_executor()
+    A pool can hang if a worker dies while futures are cancelled, or if an exception arrives while
+    it holds a lock. So nothing is killed: the jobs are interrupted, and fail in the ordinary way.
+    """
+    in_main = threading.current_thread() is threading.main_thread()
+    if not in_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    interrupted = False
+
+    def note(*_: object) -> None:
+        nonlocal interrupted
+        if not interrupted:
+            interrupted = True
+            stop()
+
+    signal.signal(signal.SIGINT, note)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        if interrupted:
+            raise KeyboardInterrupt
 
 
 def as_finished(
@@ -78,6 +119,7 @@ def as_finished(
             for future in sorted(finished, key=lambda future: future.exception() is not None):
                 yield running.pop(future), future.result()
     except BrokenExecutor as error:
+        running.clear()  # The pool is failing them all, and trips over any that is cancelled.
         raise ToolError("a worker died, perhaps for want of memory; try fewer") from error
     finally:
         for future in running:
@@ -86,17 +128,31 @@ def as_finished(
 
 def _on_one_thread(job: Callable[[], Result]) -> Result:
     """BLAS threads would crowd the other workers, and their number changes rounding."""
-    with threadpool_limits(1):
-        return job()
+    try:
+        _worker.in_job = True
+        if _worker.stopped:
+            raise KeyboardInterrupt
+        with threadpool_limits(1):
+            return job()
+    finally:
+        _worker.in_job = False
 
 
-def _follow_parent() -> None:
-    """End without a traceback on Ctrl-C, and do not outlive a parent that was killed."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+def _follow_parent(listener: connection.Connection) -> None:
+    """Give up all jobs on Ctrl-C or when told to, and do not outlive a parent that was killed."""
+
+    def give_up(*_: object) -> None:
+        _worker.stopped = True
+        if _worker.in_job:
+            _worker.in_job = False
+            raise KeyboardInterrupt
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():
+            connection.wait([listener, parent.sentinel])
+            _thread.interrupt_main()
             parent.join()
             os._exit(1)
 
+    signal.signal(signal.SIGINT, give_up)
     threading.Thread(target=watch, daemon=True).start()

@@ -40,16 +40,12 @@ LARGE_CASES = {
     "calibrated, 0..340°, 400 periods": Settings(delay=LONG, periods=400),
     "±2 % detuning, 400 periods": Settings(detune=DETUNED, periods=400),
     "the same with ki = 0": Settings(detune=DETUNED, periods=400, ki=0),
-    "±2 %, 400 periods, 64 ticks": Settings(detune=DETUNED, periods=400, ticks=64),
-    "the same with ki = 1/4, leak = 1/32": Settings(
-        detune=DETUNED, periods=400, ticks=64, ki=1 / 4, leak=1 / 32
-    ),
-    "±2 %, 400 periods, 128 ticks": Settings(detune=DETUNED, periods=400, ticks=128),
+    **{
+        f"±2 %, 400 periods, {ticks} ticks": Settings(detune=DETUNED, periods=400, ticks=ticks)
+        for ticks in (16, 64, 128, 256)
+    },
     "calibrated, 0..340°, ±2 %, 400 periods": Settings(delay=LONG, detune=DETUNED, periods=400),
     "the same, read at first lock": Settings(delay=LONG, detune=DETUNED),
-    "the same for 400 periods with leak = 1/32": Settings(
-        delay=LONG, detune=DETUNED, periods=400, leak=1 / 32
-    ),
     "3° of jitter, 400 periods": Settings(jitter=3, periods=400),
 }
 

@@ -1,6 +1,7 @@
 """``pllonn sweep``: recall over a grid of conditions."""
 
-from contextlib import nullcontext
+from concurrent.futures import Executor
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,12 @@ import click
 from pllonn.errors import InputError
 from pllonn.files.table_output import markdown_table
 from pllonn.lab.axes import AXES, parse_axis
-from pllonn.lab.journal import PICTURE, TABLE
+from pllonn.lab.journal import JOURNAL, PICTURE, TABLE
 from pllonn.lab.sweeps import Sweep, sweep
-from pllonn.lab.workers import dask_cluster, usable_cores
+from pllonn.lab.workers import usable_cores
 from pllonn.network import Network
 from pllonn.scripts import options
+from pllonn.scripts.paths import output_folder
 from pllonn.scripts.shares import SHARE
 from pllonn.settings import Settings
 
@@ -32,14 +34,17 @@ _SHOWN_ROWS = 40
 @click.option(
     "-o",
     "--output",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=output_folder(JOURNAL, TABLE, PICTURE),
     required=True,
     help="The folder for the table and the picture. A sweep resumes from what it holds.",
 )
 @click.option("--flip", type=SHARE, default=0.1, show_default=True, help="Share of pixels flipped.")
 @click.option("--trials", default=200, show_default=True, help="Runs at each point.")
 @click.option("--workers", type=int, help="Processes.  [default: one for each core]")
-@click.option("--dask", "on_dask", is_flag=True, help="Run on a local Dask cluster.")
+@click.option(
+    "--dask", "on_dask", is_flag=True, help="Run on a private Dask cluster on this machine."
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster of this scheduler.")
 @options.settings_options
 @options.engine_choice_options
 @options.json_option
@@ -51,6 +56,7 @@ def command(
     trials: int,
     workers: int | None,
     on_dask: bool,
+    scheduler: str | None,
     settings: Settings,
     engine_choices: dict[str, Any],
     as_json: bool,
@@ -62,7 +68,7 @@ def command(
     network = Network.load(net)
     if len(axes := dict(map(parse_axis, vary))) < len(vary):
         raise InputError("a name is varied twice: give all its values in one --vary")
-    cluster = dask_cluster(workers or usable_cores()) if on_dask else nullcontext()
+    cluster = _cluster(on_dask, scheduler, workers)
     with cluster as executor, options.progress_bar(1, "Sweeping") as progress:
         result = sweep(
             network,
@@ -84,6 +90,20 @@ def command(
     if len(result.rows) <= _SHOWN_ROWS:
         click.echo(_table(result))
     click.echo(f"Wrote {output / TABLE} and {output / PICTURE}")
+
+
+def _cluster(
+    on_dask: bool, scheduler: str | None, workers: int | None
+) -> AbstractContextManager[Executor | None]:
+    if not on_dask and scheduler is None:
+        return nullcontext()
+    from pllonn.lab.dask_cluster import private_cluster, running_cluster
+
+    if scheduler is None:
+        return private_cluster(usable_cores() if workers is None else workers)
+    if workers is not None or not scheduler:
+        raise InputError("--scheduler takes an address, and no --workers: its cluster has its own")
+    return running_cluster(scheduler)
 
 
 def _table(result: Sweep) -> str:
