@@ -88,10 +88,11 @@ def _holding_loop(ticks: int) -> dict[str, float]:
     """The integrator that keeps a pattern against detuning.
 
     A neuron that is detuned by d settles d / (kp + ki / leak) of a turn off, and a pattern drifts
-    once its edges part by a tick. So ki grows with the ticks, which keeps 2 % to about half a tick.
-    The leak stays, as it alone damps the frequency differences that a recall leaves behind.
+    once its edges part by a tick. So ki grows with the ticks, which keeps 2 % to a third of a tick.
+    The leak is a measured compromise: with more, a grid slips; with less, the frequency differences
+    that a recall leaves in the integrators last long enough to part the edges.
     """
-    return {"ki": min((ticks + 8) / 320, 1), "leak": 1 / 12}
+    return {"ki": min((ticks + 8) / 320, 1), "leak": (ticks / 32) ** 0.25 / 24}
 
 
 def _multiplier_loop(ticks: int) -> dict[str, float]:
@@ -157,8 +158,8 @@ class Settings:
                 object.__setattr__(self, name, tuple(map(float, value)))
         defaults = [name for name in _LOOP if self._takes_default(name)]
         require_whole_fields(self)
-        self._choose_loop(defaults)
         require_within("ticks", self.ticks, 8, 1000)
+        self._choose_loop(defaults)
         require_within("kp", self.kp, 0, 1.5)
         require_within("ki", self.ki, 0, 1)
         require_within("leak", self.leak, 0, self.ticks / 16)

@@ -36,9 +36,9 @@ def test_default_gains_follow_the_ticks_however_the_settings_are_made():
         replace(Settings(**HELD), ticks=72),
         replace(pickle.loads(pickle.dumps(Settings())), ticks=72, **HELD),
     ]
-    assert {(settings.kp, settings.ki, settings.leak) for settings in made} == {
-        (3 / 4, 1 / 4, 1 / 12)
-    }
+    for settings in made:
+        assert (settings.kp, settings.ki) == (3 / 4, 1 / 4)
+        assert settings.leak == pytest.approx(0.051, abs=1e-4)
 
 
 def test_gains_that_are_given_stay_even_if_they_equal_a_default():

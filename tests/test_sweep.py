@@ -107,7 +107,8 @@ def test_each_point_gets_the_default_loop_for_its_own_ticks_and_detuning():
         return rows[0]["frequency_spread"]
 
     axes = {"ticks": [72], "detune": [0.02]}
-    assert row(axes) == row(axes, ki=1 / 4, leak=1 / 12) != row(axes, ki=1 / 16, leak=1 / 8)
+    loop = Settings(ticks=72, detune=0.02, periods=4)
+    assert row(axes) == row(axes, ki=loop.ki, leak=loop.leak) != row(axes, ki=1 / 16, leak=1 / 8)
 
 
 def test_an_axis_does_not_discard_the_delays_given(cli, net, tmp_path):

@@ -36,19 +36,14 @@ def private_cluster(workers: int) -> Iterator[Executor]:
     scheduler = {"cls": _Scheduler, "options": network | {"port": 0, "dashboard": False}}
     worker = network | {"worker_class": _Worker, "nthreads": 1, "silence_logs": logging.ERROR}
     # Workers import from their scratch folder, whose usual place is shared by all users.
-    with (
-        TemporaryDirectory(prefix="pllonn-dask-") as scratch,
-        SpecCluster(
-            dict.fromkeys(
-                range(workers), {"cls": Nanny, "options": worker | {"local_directory": scratch}}
-            ),
-            scheduler,
-            security=security,
-            silence_logs=logging.ERROR,
-        ) as cluster,
-        Client(cluster) as client,
-    ):
-        yield client.get_executor()
+    with TemporaryDirectory(prefix="pllonn-dask-") as scratch:
+        nanny = {"cls": Nanny, "options": worker | {"local_directory": scratch}}
+        nannies = dict.fromkeys(range(workers), nanny)
+        with (
+            SpecCluster(nannies, scheduler, security=security, silence_logs=logging.ERROR) as ours,
+            Client(ours) as client,
+        ):
+            yield client.get_executor()
 
 
 @contextmanager
