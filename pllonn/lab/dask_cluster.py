@@ -1,6 +1,7 @@
 """Dask as an executor. Needs the ``dask`` extra."""
 
 import logging
+import signal
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
@@ -24,7 +25,10 @@ class _Scheduler(_WithoutHttp, Scheduler):
 
 
 class _Worker(_WithoutHttp, Worker):
-    pass
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        # On Ctrl-C the parent closes the cluster, and a worker would only add a traceback.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        super().__init__(*args, **kwargs)
 
 
 @contextmanager
