@@ -72,12 +72,14 @@ class Patterns:
         names: One for each pattern.
         shape: (height, width). Patterns that are not pictures have a height of 1.
         classes: The class of each pattern, or ``None`` for one that came without.
+        notes: Where a file had two readings, which was taken and how to ask for the other.
     """
 
     spins: Spins
     names: tuple[str, ...]
     shape: Shape
     classes: Classes = ()
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         require_unmasked("patterns", self.spins)

@@ -265,3 +265,19 @@ def test_what_a_reader_does_not_know_is_refused_and_not_dropped(cli):
     for change in ({"novelty": [1]}, {"header": json.dumps(header | {"novelty": 1})}):
         np.savez("net.npz", **members | change)
         assert "holds 'novelty'" in cli.error("evaluate", "net.npz")
+
+
+def test_numbered_pixels_may_come_in_any_order_and_remarks_are_not_names():
+    order = sorted(range(36), key=str)
+    rows = ([f"n{n}", *SPINS[n, order], "checked"] for n in range(6))
+    write_table([["name", *(f"p{n}" for n in order), "remark"], *rows])
+    patterns = pllonn.read_patterns("set.csv")
+    assert (patterns.names[0], patterns.spins.tolist()) == ("n0", SPINS.tolist())
+
+
+def test_train_says_which_reading_of_a_bare_table_it_took(cli):
+    write_table(SPINS)
+    assert "for one picture of 36x6, give --shape 36x6" in cli("train", "set.csv", *QUICK).stderr
+    assert "was read as" not in cli("train", "set.csv", *QUICK, "--shape", "36x6").stderr
+    write_table(SPINS.T)
+    assert "for 36 patterns of 6 values, give" in cli("train", "set.csv", *QUICK).stderr

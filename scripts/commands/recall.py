@@ -67,13 +67,9 @@ def command(
     PROBES are files or folders of any kind that `train` reads. Each ends as recalled, spurious
     (locked on no stored pattern) or unlocked.
     """
-    network = Network.load(network_file)
-    probes = read_probes(sources, network, chars=chars, header=given_header())
-    phases = (
-        read_phases(phases_file, network.shape, len(probes), given_header())
-        if phases_file
-        else None
-    )
+    network, header = Network.load(network_file), given_header()
+    probes = read_probes(sources, network, chars=chars, header=header)
+    phases = read_phases(phases_file, network.shape, len(probes), header) if phases_file else None
     trace_every = None
     if plots:
         from pllonn.plots import recall as plotting

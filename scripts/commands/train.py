@@ -112,9 +112,10 @@ def command(
         if sources
         else None
     )
+    show_notes(patterns.notes if patterns else ())
     if weights:
         network = Network.from_weights(
-            read_matrix(weights, given_header()),
+            read_matrix(weights, header),
             weight_bits=weight_bits,
             patterns=patterns,
             shape=layout,

@@ -85,7 +85,8 @@ def _gather(paths: Paths, request: Request, chars: str | None) -> Patterns:
         request = replace(request, chars=expand_ranges(chars))
     contents, shape = _read_all([file for file, _ in files], request)
     classes = _classes(contents, [folder for _, folder in files])
-    return Patterns(_spins(contents), _distinct_names(contents), shape, classes)
+    notes = tuple(content.note for content in contents if content.note)
+    return Patterns(_spins(contents), _distinct_names(contents), shape, classes, notes)
 
 
 def _read_all(files: list[Path], request: Request) -> tuple[list[Contents], Shape]:

@@ -47,6 +47,7 @@ class Contents:
     values: NDArray
     labels: Sequence[str] | None = None
     classes: Sequence[str] | None = None
+    note: str | None = None
 
     @property
     def shape(self) -> Shape:
@@ -64,5 +65,5 @@ class Contents:
 def as_label(cell: object) -> str:
     """A name or class as text. Programs that write every number as a float write 7 as 7.0."""
     text = (cell.decode("latin-1") if isinstance(cell, bytes) else str(cell)).strip()
-    number = to_number(text) if "." in text or "," in text else None
+    number = to_number(text) if "." in text or "," in text or not text.isascii() else None
     return f"{number:.0f}" if number is not None and number.is_integer() else text

@@ -81,8 +81,7 @@ def read_drawing(path: Path, source: Iterable[Line], request: Request) -> Conten
             f"{path}: {used[0]!r} and {used[1]!r} both mean {'black' if black.any() else 'white'}; "
             "draw with '#' for black and '.' for white"
         )
-    digits = request.alone and rows[first].isdigit()
-    return Contents(path, arrange(path, black, tuple(rows), request, wide_is_rows=digits))
+    return arrange(path, black, tuple(rows), request, drawn=not rows[first].isdigit())
 
 
 def _is_damaged_row(line: str, follows_row: bool) -> bool:

@@ -22,7 +22,7 @@ def find_files(paths: Paths) -> list[tuple[Path, str | None]]:
     # A shell turns digits/* or digits/*/*.png into class folders, or their files, side by side.
     homes = [(root if root.is_dir() else root.parent).resolve() for root in roots]
     side_by_side = len(set(homes)) > 1 == len({home.parent for home in homes})
-    found = []
+    found: list[tuple[Path, str | None]] = []
     for root, home in zip(roots, homes, strict=True):
         files = _files_of(root)
         folders = [file.relative_to(root).parts[:-1] for file in files]

@@ -54,7 +54,7 @@ def read_file(path: Path, request: Request) -> Contents:
     values = content.values
     if values.shape[1] == 1 and (shape := request.layouts.get(values.shape[2])):
         values = values.reshape(-1, *shape)
-    _check_size(path, fitting.shape or values.shape[1:])
+    _check_size(path, fitting.shape or values.shape[1:], content.note)
     pictures = is_font(path) or is_idx(path)
     return replace(content, values=_fit_values(path, values, fitting, pictures))
 
@@ -77,11 +77,11 @@ def _read_frames(path: Path, fitting: Fitting) -> Spins:
     return np.stack(frames)
 
 
-def _check_size(path: Path, shape: tuple[int, ...]) -> None:
+def _check_size(path: Path, shape: tuple[int, ...], note: str | None = None) -> None:
     if not 0 < math.prod(shape) <= MAX_PIXELS:
         raise InputError(
             f"{path}: is {describe_shape((shape[0], shape[1]))}, and a network may have "
-            f"{MAX_PIXELS:,} neurons; `train --size WxH` scales pictures"
+            f"{MAX_PIXELS:,} neurons; `train --size WxH` scales pictures" + f". {note}" * bool(note)
         )
 
 

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from pllonn.errors import InputError
 from pllonn.files.cells import is_count, to_number
+from pllonn.files.neuron_order import in_neuron_order
 from pllonn.files.patterns.contents import CLASS_TITLES, Contents, Request, as_label
-from pllonn.files.sheets import Sheet
+from pllonn.files.sheets import Sheet, Table
 
 MAX_VALUES = 2**27
 # Of several such columns, the earliest here gives the names.
@@ -33,7 +34,13 @@ def read_rows(sheet: Sheet, request: Request) -> Contents:
         raise sheet.error(line, f"{word[:40]!r} is not a number, and only names may be words")
     index = list(form.index[-1:])
     counts = all(to_number(cell) is not None for k in index for cell in body[-1][1][k : k + 1])
-    naming = [*words, *titled.values(), *index] if counts else [*index, *words, *titled.values()]
+    # Words in the first column are the names; elsewhere they give way to a column with a title.
+    naming = [*titled.values(), *words, *index]
+    if 0 in words or not counts:
+        naming.insert(0, index[0] if index else 0)
+    if titles and len(set(headings := tuple(titles[k] for k in pixels))) == len(pixels):
+        places = Table(np.array([pixels]), headings, ())
+        pixels = in_neuron_order(path, places, matrix=False)[0].tolist()
     lines, values, texts = _read(sheet, pixels, naming)
     if form.numbered and len(values) > 1:
         # A count past 1 is no row of black and white, and one past 255 is no row of greys.
@@ -50,7 +57,7 @@ def read_rows(sheet: Sheet, request: Request) -> Contents:
     labels = next((column for column in texts.values() if any(column)), classes)
     if labels and not (values.size in request.layouts and values.shape[1] == 1):
         return Contents(path, values[:, None], labels, classes)
-    return Contents(path, arrange(path, values, lines, request, wide_is_rows=request.alone))
+    return arrange(path, values, lines, request, drawn=False)
 
 
 def _is_header(cells: list[str], width: int) -> bool:
@@ -117,17 +124,17 @@ def _may_be_labels(column: NDArray) -> bool:
 
 
 def arrange(
-    path: Path, values: NDArray, lines: Sequence[int], request: Request, *, wide_is_rows: bool
-) -> NDArray:
-    """(count, height, width), from rows without names that stand on these lines of a file."""
+    path: Path, values: NDArray, lines: Sequence[int], request: Request, *, drawn: bool
+) -> Contents:
+    """Patterns from rows without names that stand on these lines of a file."""
     rows, columns = values.shape
     for pixels, shape in request.layouts.items():
         if columns == pixels or (columns == 1 and rows == pixels):
-            return values.reshape(-1, 1, pixels)
+            return Contents(path, values.reshape(-1, 1, pixels))
         if columns == shape[1] and rows % shape[0] == 0:
-            return values.reshape(-1, *shape)
+            return Contents(path, values.reshape(-1, *shape))
     if height := block_height(lines):
-        return values.reshape(-1, height, columns)
+        return Contents(path, values.reshape(-1, height, columns))
     # Among pictures that agree, one with a row too few or too many is a mistake.
     heights = _block_heights(lines)
     usual = np.bincount(heights).argmax()
@@ -137,8 +144,14 @@ def arrange(
             f"{path}: the picture at line {lines[heights[:odd].sum()]} has {heights[odd]} rows, "
             f"but most have {usual}; if the empty lines part no pictures, give `train --shape WxH`"
         )
-    flat = wide_is_rows and not request.layouts and rows < columns
-    return values[:, None] if flat else values[None]
+    if drawn or not request.alone or 1 in (rows, columns):
+        return Contents(path, values[None])
+    many, one = f"{rows} patterns of {columns} values", f"one picture of {columns}x{rows}"
+    if rows < columns and not request.layouts:
+        note = f"{path} was read as {many}; for {one}, give --shape {columns}x{rows}"
+        return Contents(path, values[:, None], note=note)
+    note = f"{path} was read as {one}; for {many}, give their size with --shape WxH"
+    return Contents(path, values[None], note=note)
 
 
 def _block_heights(lines: Sequence[int]) -> NDArray[np.intp]:
