@@ -49,6 +49,7 @@ TABLES = {
     "label last": [[*row[1:], row[0]] for row in labelled(INK)],
     "pandas": [["", *range(37)], *([n, *row] for n, row in enumerate(labelled(INK)))],
     "pandas, no index": [range(37), *labelled(SPINS)],
+    "pandas, own title": [[*range(36), "y"], *([*row[1:], row[0]] for row in labelled(SPINS))],
     "pandas, label added": [
         ["", *range(36), "label"],
         *([n, *row[1:], row[0]] for n, row in enumerate(labelled(SPINS))),

@@ -25,6 +25,11 @@ from pllonn.results import Spins
 
 _ARRAY_SUFFIXES = {".npy", ".npz", ".mat"}
 _TEXT_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".xlsx"}
+_UNREAD = {
+    ".pcf": "a PCF font; pcf2bdf makes a BDF font of it",
+    ".svg": "an SVG drawing; save it as PNG",
+    ".pdf": "a PDF document; save its pictures as PNG",
+}
 # A text file is judged a drawing or a table by so many lines.
 _HEAD_LINES = 200
 
@@ -42,6 +47,8 @@ def read_file(path: Path, request: Request) -> Contents:
         raise InputError(f"{path}: is not a regular file")
     if not path.stat().st_size:
         raise InputError(f"{path}: is empty")
+    if unread := _UNREAD.get(suffix_of(path)):
+        raise InputError(f"{path}: is {unread}")
     fitting = request.fitting
     if suffix_of(path) in picture_suffixes():
         return Contents(path, _read_frames(path, fitting))

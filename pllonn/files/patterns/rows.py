@@ -63,8 +63,7 @@ def read_rows(sheet: Sheet, request: Request) -> Contents:
 def _is_header(cells: list[str], width: int) -> bool:
     """pandas writes ``0,1,2,label``, which is mostly numbers, as data is."""
     numbers = [number for cell in cells if (number := to_number(cell)) is not None]
-    titled = any(cell.lower() in _NAME_TITLES for cell in cells)
-    return titled and len(cells) == width and len(numbers) > 2 and is_count(numbers)
+    return len(cells) == width > len(numbers) > 2 and is_count(numbers)
 
 
 def _read(
