@@ -154,6 +154,8 @@ def test_only_a_header_makes_two_rows_of_two_a_list(read_file):
         ("neuron,delay\n1,\n2,\n", "no column of values"),
         ("name,delay,slew\nn1,,5\nn2,,7\n", "no rows of numbers"),
         ("neuron,delay\n10,5\n20,7\n", "must number every neuron once"),
+        ("neuron,delay\n1,5\n2,6\nTotal,11\n", "'Total' is not a number"),
+        ("source,target,delay\n1,2,5\n2,3,6\n3,1,7\n", "lists wires"),
         ("7,2\n3,5\n", "one number with a decimal comma, or two columns"),
         ("0,1\n20,35\n", "--header or --no-header"),
         ("n1,n3,n2\n0,20,10\n30,0,40\n5,5,0\n", "out of order"),

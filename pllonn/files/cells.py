@@ -22,7 +22,7 @@ def to_number(cell: str) -> float | None:
         return {"true": 1.0, "false": 0.0}.get(cell.lower())
 
 
-def is_count(values: ArrayLike) -> bool:
+def is_count(values: ArrayLike | Sequence[float | None]) -> bool:
     """Whether these are 0, 1, 2, ... or 1, 2, 3, ..., as rows and columns are numbered."""
     numbers = np.asarray(values, float)
     return bool(numbers.size and numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())

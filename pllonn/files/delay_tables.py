@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from pllonn.errors import InputError
 from pllonn.files.cells import to_number
 from pllonn.files.delay_units import AFTER_NUMBER, UNITS, named_unit, one_unit
 from pllonn.files.headers import Cells, Form
@@ -13,6 +14,7 @@ from pllonn.files.opening import read_lines
 from pllonn.files.sheets import Sheet, read_table
 from pllonn.results import Floats
 
+_ENDS = ({"source", "target"}, {"from", "to"}, {"src", "dst"})
 _SOURCE_CORNER = re.compile(r"(?i)(from|source|src)(\s*[\\/]\s*\w+)?")
 
 
@@ -66,6 +68,8 @@ def read_delay_table(path: Path, header: bool | None) -> tuple[Floats, str]:
 
     table = read_table(sheet, header, lambda table: is_usable(table.values.shape), choose)
     form = sheet.form
+    if any(ends <= {name.lower() for name in form.names or ()} for ends in _ENDS):
+        raise InputError(f"{path}: lists wires; give their delays as a matrix of N rows of N")
     units = {unit for column in kept for unit in sheet.units[column]}
     units.update(cell.lower() for title, cells in table.texts if _is_units(title) for cell in cells)
     table = without_numbering(path, table, is_usable)

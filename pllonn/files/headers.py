@@ -11,9 +11,8 @@ Cells = list[str]
 
 # The heading of the column in which pandas and R number or name the rows.
 _INDEX = re.compile(r"(?i)|unnamed: \d+(\.\d+)?")
-_CORNER = re.compile(
-    rf"{_INDEX.pattern}|index|id|name|label|class|digit|target|pattern|neuron|node|sample|template"
-)
+_NAMES = re.compile(rf"{_INDEX.pattern}|name|label|class|digit|target|pattern|template")
+_CORNER = re.compile(rf"{_NAMES.pattern}|index|id|neuron|node|sample")
 _MISSING = re.compile(r"(?i)|#?n/?a|null|none|#[\w/]+[!?]")
 _MISTYPED = re.compile(r"(?i)[-+.]?\d(?!.*[a-z]{3})")
 _UNIT = re.compile(r"-*|[(\[].*[)\]]|[fpnuµμmk]?(s|V|A|W|Hz|Pa|g)|(?i:volts?|amps?|deg|rad|°.?|%)")
@@ -87,7 +86,7 @@ def find_form(
     # Only names in the first column may be numbers here and there.
     numeric = set().union(*shapes[start:]).intersection(range(width))
     words = [row[0] for row in body if to_number(row[0]) is None and not _MISSING.fullmatch(row[0])]
-    if 2 * len(words) > len(body) or (words and names and _CORNER.fullmatch(names[0])):
+    if 2 * len(words) > len(body) or (words and names and _NAMES.fullmatch(names[0])):
         numeric.discard(0)
     blank = [bool(_INDEX.fullmatch(name)) for name in names or ()]
     index = tuple(range(blank.index(False))) if False in blank else ()

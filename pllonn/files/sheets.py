@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -192,7 +193,7 @@ class Sheet:
         if wanted.intersection(texts) or (mixed and any('"' in row for row in rows)):
             return None
         try:
-            data = np.loadtxt(
+            data: Any = np.loadtxt(
                 rows,
                 np.dtype(kinds if mixed else float),
                 comments=None,
