@@ -69,15 +69,12 @@ def may_be_numbered(sheet: Sheet) -> bool:
 def find_columns(sheet: Sheet, header: bool | None) -> Columns:
     """Judge a table by its first rows. This settles ``sheet.form``."""
     if header is None and may_be_numbered(sheet):
-        line, cells = sheet.head[sheet.form.start]
-        raise sheet.error(
-            line,
-            f"{', '.join(cells[:4])} may number the columns or be data; "
-            "give --header or --no-header",
-        )
+        sheet.refuse_numbered(always=True)
     form = sheet.find_form(header)
     top, *body = (cells for _, cells in sheet.head[form.start :])
-    if header is not False and body and _heads(top, body[0]):
+    # Beside a heading of times, the other headings may be numbers.
+    pairs = zip(top, body[0], strict=False) if body and header is not False else ()
+    if any(is_time_heading(name) and re.search(r"\d", cell) for name, cell in pairs):
         form = sheet.find_form(header, known=lambda cells: cells is top)
     else:
         body.insert(0, top)
@@ -97,13 +94,6 @@ def find_columns(sheet: Sheet, header: bool | None) -> Columns:
     rising = [_rises_steadily(_steps(body, i)) for i in channels[:2]]
     steady = rising == [True, False] and not channels[0] and not times
     return Columns(tuple(channels), tuple(labels), time, steady)
-
-
-def _heads(top: list[str], below: list[str]) -> bool:
-    """Beside a heading of times or pandas' index, the other headings may be numbers."""
-    pairs = zip(top, below, strict=False)
-    timed = any(is_time_heading(name) and re.search(r"\d", cell) for name, cell in pairs)
-    return timed or ((top[0], below[0]) == ("", "0") and all(map(str.isdigit, top[1:])))
 
 
 def is_time_heading(name: str) -> bool:
