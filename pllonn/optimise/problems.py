@@ -57,11 +57,15 @@ class Qubo:
         matrix: Q, which need not be symmetric. Its diagonal holds the linear terms.
         labels: The name of each variable.
         notes: How its file was understood, for showing to the user.
+        off_diagonal: Whether its file's entries off the diagonal were counted "once" or "twice".
+        maximise: Its file's format says that it is to be maximised.
     """
 
     matrix: Sparse
     labels: Sequence[Hashable]
     notes: tuple[str, ...] = ()
+    off_diagonal: str = "once"
+    maximise: bool = False
 
     def couplings(self) -> Sparse:
         """J, for which s'Js is 8 x'Qx plus a constant. The last spin is the reference, x = 1."""
@@ -75,22 +79,29 @@ class Qubo:
 
 def with_reference(couplings: Sparse, fields: Floats) -> Sparse:
     """Turn linear terms into couplings to one more oscillator, whose phase stands for +1."""
+    if len(fields) >= MAX_NEURONS:
+        raise InputError(
+            f"a QUBO may have {MAX_NEURONS - 1:,} variables, not {len(fields):,}: "
+            "its linear terms take one more oscillator"
+        )
     column = sparse.csr_array(fields[:, np.newaxis])
     return sparse.block_array([[couplings, column], [column.T, None]], format="csr")
 
 
-def as_graph(graph: Any) -> Graph:
-    """A networkx graph, or an adjacency matrix that gives each edge once or both ways alike."""
+def as_graph(graph: Any, labels: Sequence[Hashable] = ()) -> Graph:
+    """A networkx graph, or an adjacency matrix that gives each edge once or both ways alike.
+
+    ``labels`` names a matrix's nodes, which are otherwise numbered from 0.
+    """
     if isinstance(graph, Graph):
         return graph
-    labels: Sequence[Hashable]
     if hasattr(graph, "is_multigraph"):
         entries, labels = _labelled(list(graph.edges(data="weight", default=1)), list(graph))
         if not graph.is_directed():
             return Graph.from_entries(entries, labels)
     else:
         entries = _square(graph)
-        labels = range(entries.shape[0])
+        labels = labels or range(entries.shape[0])
     forth, back = (sparse.triu(half, 1, format="csr") for half in (entries, entries.T))
     back_only = back - back.multiply(forth != 0)
     mismatch = abs(forth + back_only - back).multiply(back != 0) - 1e-9 * abs(back)
@@ -103,7 +114,7 @@ def as_graph(graph: Any) -> Graph:
     return Graph.from_entries(forth + back_only, labels)
 
 
-def as_qubo(problem: Any) -> Qubo:
+def as_qubo(problem: Any, labels: Sequence[Hashable] = ()) -> Qubo:
     """A matrix Q, a mapping from pairs of variables to coefficients, or a networkx graph."""
     if isinstance(problem, Qubo):
         return problem
@@ -117,7 +128,7 @@ def as_qubo(problem: Any) -> Qubo:
             labels.sort()
         return Qubo(*_labelled([(*pair, bias) for pair, bias in problem.items()], labels))
     matrix = _square(problem)
-    return Qubo(matrix, range(matrix.shape[0]))
+    return Qubo(matrix, labels or range(matrix.shape[0]))
 
 
 def _graph_terms(graph: Any) -> list[tuple[Any, ...]]:
