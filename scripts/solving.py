@@ -9,32 +9,34 @@ import click
 from numpy.typing import NDArray
 
 from pllonn.engines import open_engine
-from pllonn.errors import InputError
 from pllonn.files.graphs import LAYOUTS
-from pllonn.files.outputs import refuse_overwriting
 from pllonn.files.table_output import write_csv
 from pllonn.optimise.solve import Solution
 from pllonn.scripts.options import (
     Command,
     engine_choice_options,
+    given_header,
+    header_option,
     json_option,
     print_json,
     progress_bar,
     show_notes,
 )
+from pllonn.scripts.paths import OUTPUT
 
-_OUTPUT = click.Path(dir_okay=False, path_type=Path)
 _CHOSEN = "  [default: from the instance]"
 _OPTIONS = (
     click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path)),
     click.option("--layout", type=click.Choice(LAYOUTS, False), help="If FILE is ambiguous."),
+    header_option,
+    click.option("--problem", type=click.IntRange(1), help="Which, if FILE holds several."),
     click.option("--periods", type=float, help="Length of one anneal." + _CHOSEN),
     click.option("--runs", type=int, help="Answers to read back." + _CHOSEN),
     click.option("--restarts", default=1, show_default=True, help="Anneals on chip in each run."),
     click.option("--seed", default=0, show_default=True, help="Seeds the dither."),
     click.option("--weight-bits", type=click.IntRange(2, 16), help="Weight width." + _CHOSEN),
-    click.option("-o", "--output", type=_OUTPUT, help="Write the answer as CSV."),
-    click.option("--plot", type=_OUTPUT, help="Draw the best value against time."),
+    click.option("-o", "--output", type=OUTPUT, help="Write the answer as CSV."),
+    click.option("--plot", type=OUTPUT, help="Draw the best value against time."),
     engine_choice_options,
     json_option,
 )
@@ -55,25 +57,34 @@ def solving_options(command: Command) -> Command:
     return command
 
 
+def take_problem(read: Callable[..., Any], arguments: dict[str, Any], **options: Any) -> Any:
+    """Read FILE, and take the options that say how out of a command's ``arguments``."""
+    layout, problem = arguments.pop("layout"), arguments.pop("problem")
+    return read(arguments["file"], layout, header=given_header(), problem=problem, **options)
+
+
 def solve_and_report(
-    read: Callable[[Path, str | None], Any],
+    problem: Any,
     solve: Callable[..., Solution],
     terms: Terms,
     *,
     file: Path,
-    layout: str | None,
     output: Path | None,
     plot: Path | None,
     engine_choices: dict[str, Any],
     as_json: bool,
+    facts: dict[str, Any] | None = None,
     **options: Any,
 ) -> None:
-    _check_outputs(file, output, plot, engine_choices.get("vcd"))
-    problem = read(file, layout)
+    """``facts`` are further keys for the JSON document."""
+    if plot:
+        from pllonn.plots.style import check_picture_path
+
+        check_picture_path(plot)
     with open_engine(**engine_choices) as engine, progress_bar(1, "Annealing") as progress:
         solution = solve(problem, engine=engine, trace=bool(plot), progress=progress, **options)
     show_notes(solution.notes)
-    document = _document(solution, terms, engine.name)
+    document = _document(solution, terms, engine.name) | (facts or {})
     if as_json:
         print_json(document)
     else:
@@ -85,17 +96,6 @@ def solve_and_report(
         from pllonn.plots.annealing import plot_history
 
         plot_history(solution, plot, quantity=terms.value, title=file.name)
-
-
-def _check_outputs(file: Path, output: Path | None, plot: Path | None, vcd: Path | None) -> None:
-    outputs = [path.resolve() for path in (output, plot, vcd) if path]
-    refuse_overwriting(outputs, [file])
-    if len(set(outputs)) < len(outputs):
-        raise InputError("each output needs a file of its own")
-    if plot:
-        from pllonn.plots.style import check_picture_path
-
-        check_picture_path(plot)
 
 
 def _document(solution: Solution, terms: Terms, engine: str) -> dict[str, Any]:

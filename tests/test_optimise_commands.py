@@ -44,3 +44,38 @@ def test_refusals_lose_nothing(cli, graph, tmp_path):
     assert "must end in" in cli.error("maxcut", graph, "--plot", tmp_path / "cut.doc")
     assert "cannot be traced" in cli.error("maxcut", graph, "--plot", plot, "--restarts", 2)
     assert graph.read_text() == before and list(tmp_path.iterdir()) == [graph]
+
+
+@pytest.mark.parametrize(
+    ("text", "headed", "bare"),
+    [("0,1,2\n0,3,4\n1,3,1\n3,4,2\n4,5,1\n", 8, 9), ("0,1\n1,2\n2,3\n3,4\n", 3, 4)],
+)
+def test_numbered_columns_need_the_header_option(cli, graph, text, headed, bare):
+    graph.write_text(text)
+    assert "--header or --no-header" in cli.error("maxcut", graph)
+    assert cli.json("maxcut", graph, "--header")["cut"] == headed
+    assert cli.json("maxcut", graph, "--no-header")["cut"] == bare
+
+
+def test_or_library_problems_are_chosen_and_maximised(cli, graph):
+    graph.write_text("2\n2 3\n1 1 5\n1 2 -4\n2 2 3\n3 2\n1 3 6\n3 3 -2\n")
+    assert "--problem 1 to 2" in cli.error("qubo", graph)
+    assert "--problem 1 to 2" in cli.error("qubo", graph, "--problem", 3)
+    assert [cli.json("qubo", graph, "--problem", k)["value"] for k in (1, 2)] == [5, 10]
+    assert cli.json("qubo", graph, "--problem", 2, "--minimise")["value"] == -2
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "value", "counted"),
+    [
+        ("q.sparse", (), -9, "twice"),
+        ("q.sparse", ("--off-diagonal", "once"), -4, "once"),
+        ("q.bq", (), -4, "once"),
+        ("q.bq", ("--off-diagonal", "twice"), -9, "twice"),
+    ],
+)
+def test_a_qubo_says_how_its_terms_were_counted(cli, tmp_path, name, options, value, counted):
+    (path := tmp_path / name).write_text("2 2\n1 1 1\n1 2 -5\n")
+    found = cli.json("qubo", path, *options)
+    assert (found["value"], found["off_diagonal"]) == (value, counted)
+    assert f"counts {counted}" in cli("qubo", path, *options).stderr

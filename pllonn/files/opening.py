@@ -24,7 +24,7 @@ _FORMAT_OF_SUFFIX = {
     ".lp .mps": "an LP or MPS model",
     ".tsp .atsp": "a TSPLIB problem",
     ".dot .gv": "a Graphviz graph",
-    ".graph .metis": "a METIS graph",
+    ".metis": "a METIS graph",
     ".g6 .s6": "a graph6 or sparse6 graph",
     ".json .jsonl": "JSON",
     ".yaml .yml": "YAML",
@@ -47,6 +47,8 @@ _FORMAT_OF_START = {
     rb"%PDF-": "a PDF document",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture",
     rb"RIFF|fLaC|OggS": "a sound or media file",
+}
+_MARKUP_OF_START = {
     rb"(?i)\s*<(\?xml|!doctype|html|table|svg)": "XML or HTML",
     rb'\s*(\{\s*"|\[\s*[\[{])': "JSON",
     rb"(?i)\*vertices\s": "a Pajek network",
@@ -91,13 +93,16 @@ def parsing(path: str | os.PathLike[str], kind: str) -> Iterator[None]:
         raise InputError(f"{path}: is damaged, or is not {kind}: {error}") from error
 
 
-def read_lines(path: str | os.PathLike[str]) -> Iterator[Line]:
-    """Each line with its number, from 1, and without its end. A workbook's rows are lines too."""
+def read_lines(path: str | os.PathLike[str], *, markup: bool = False) -> Iterator[Line]:
+    """Each line with its number, from 1, and without its end. A workbook's rows are lines too.
+
+    XML, JSON and Pajek are refused, unless the caller reads such ``markup``.
+    """
     with open_bytes(path) as file:
         if suffix_of(path) in (".xlsx", ".xlsm"):
             yield from enumerate(_workbook_lines(path, file), 1)
             return
-        for start, name in _FORMAT_OF_START.items():
+        for start, name in (_FORMAT_OF_START | ({} if markup else _MARKUP_OF_START)).items():
             if re.match(start, file.peek(512)):
                 raise unread_format(path, name)
         number, rest = 1, ""

@@ -6,7 +6,7 @@ import click
 
 from pllonn.files.graphs import read_graph
 from pllonn.optimise.solve import maxcut
-from pllonn.scripts.solving import Terms, solve_and_report, solving_options
+from pllonn.scripts.solving import Terms, solve_and_report, solving_options, take_problem
 
 
 @click.command("maxcut")
@@ -14,7 +14,9 @@ from pllonn.scripts.solving import Terms, solve_and_report, solving_options
 def command(**arguments: Any) -> None:
     """Find a large cut of the graph in FILE.
 
-    FILE is a G-set, Biq Mac or DIMACS file, a CSV list of edges (two nodes and an optional weight),
-    or an adjacency matrix (CSV, .npy, scipy's .npz or Matrix Market).
+    FILE is a G-set, Biq Mac or DIMACS file, a table of edges (two nodes and an optional weight),
+    an adjacency matrix (a table, .npy, .npz, .mat or Matrix Market), or a graph in one of
+    networkx's formats, such as GML or GraphML.
     """
-    solve_and_report(read_graph, maxcut, Terms("cut", "side", "node"), **arguments)
+    graph = take_problem(read_graph, arguments)
+    solve_and_report(graph, maxcut, Terms("cut", "side", "node"), **arguments)

@@ -4,19 +4,33 @@ from typing import Any
 
 import click
 
-from pllonn.files.graphs import read_qubo
+from pllonn.files.graphs import OFF_DIAGONALS, read_qubo
 from pllonn.optimise.solve import qubo
-from pllonn.scripts.solving import Terms, solve_and_report, solving_options
+from pllonn.scripts.solving import Terms, solve_and_report, solving_options, take_problem
 
 
 @click.command("qubo")
-@click.option("--maximise", "--maximize", is_flag=True, help="Find the largest value instead.")
+@click.option(
+    "--maximise/--minimise",
+    "--maximize/--minimize",
+    default=None,
+    help="Which to do.  [default: minimise, but maximise OR-Library's files]",
+)
+@click.option(
+    "--off-diagonal",
+    type=click.Choice(OFF_DIAGONALS, False),
+    help="How often an entry off the diagonal counts.  [default: as FILE's format says]",
+)
 @solving_options
-def command(**arguments: Any) -> None:
+def command(maximise: bool | None, off_diagonal: str | None, **arguments: Any) -> None:
     """Minimise x'Qx over bits x, for the Q in FILE.
 
-    FILE is a Biq Mac file (a size line, then one triangle of a symmetric Q), a qbsolv file, a CSV
-    list of terms (two variables and a coefficient), or a matrix (CSV, .npy, scipy's .npz or Matrix
-    Market).
+    FILE is a Biq Mac file (a size line, then one triangle of a symmetric Q), an OR-Library or
+    qbsolv file, a table of terms (two variables and a coefficient), or a matrix (a table, .npy,
+    .npz, .mat or Matrix Market).
     """
-    solve_and_report(read_qubo, qubo, Terms("value", "x", "variable"), **arguments)
+    problem = take_problem(read_qubo, arguments, off_diagonal=off_diagonal)
+    maximise = problem.maximise if maximise is None else maximise
+    facts = {"maximise": maximise, "off_diagonal": problem.off_diagonal}
+    terms = Terms("value", "x", "variable")
+    solve_and_report(problem, qubo, terms, facts=facts, maximise=maximise, **arguments)

@@ -1,0 +1,136 @@
+"""Telling a table's layouts apart: a list, a list with a size line, or a matrix."""
+
+import re
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, dropwhile
+from typing import Any
+
+import numpy as np
+
+from pllonn.errors import InputError
+from pllonn.files.cells import to_number
+from pllonn.files.graphs.columns import edge_columns, node_columns, weight_column
+from pllonn.files.graphs.documents import TUPLE
+from pllonn.files.graphs.lists import EdgeList, is_index, read_edges
+from pllonn.files.graphs.sized import may_be_size, read_one_of_several, read_sized
+from pllonn.files.matrices import read_named_matrix
+from pllonn.files.opening import Line, read_lines
+from pllonn.files.sheets import Sheet
+from pllonn.files.tables import FilePath
+
+# p edge NODES EDGES, or p qubo TOPOLOGY NODES LINEAR QUADRATIC.
+_PROBLEM = re.compile(r"(?i)\W*p\W+(?:(qubo)\W+\w+|[a-z]+)[\s,;|\"]+(\d+\W+\d[\d\W]*)$")
+_MARK = re.compile(r"[#%/{(]")
+# A hash within a name, as in Unit #2, starts no comment.
+_COMMENT = re.compile(r"^\s*(%|//).*|(?<=\S)\s+#\s.*|(?<=\d)\s+#(?!\d).*")
+_NETWORKX_DATA = re.compile(r"\{(?:.*'weight': (?:np\.\w+\()?([^,})]+))?.*\}\s*$")
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """A dense or sparse array, and its file's names for its rows, if it has any."""
+
+    values: Any
+    labels: Sequence[Hashable] = ()
+
+
+def read_layout(
+    path: FilePath,
+    top: list[Line],
+    rest: Iterator[Line],
+    layout: str | None,
+    header: bool | None,
+    problem: int | None,
+) -> EdgeList | Matrix:
+    """Read a text file, whose first lines are in ``top``."""
+    for place, (line, text) in enumerate(top):
+        if found := _PROBLEM.match(text):
+            body = _without_letters(_plain(chain(top[place + 1 :], rest)))
+            sheet = Sheet(path, chain([(line, found[2])], body))
+            sheet.head[0] = line, re.findall(r"\d+", found[2])
+            return read_sized(sheet, "qbsolv" if found[1] else "dimacs")
+    sheet = Sheet(path, _plain(chain(top, rest)))
+    rows = list(dropwhile(lambda row: not all(map(is_index, row[1])), sheet.head))
+    named = any(node_columns(cells) for _, cells in sheet.head[: len(sheet.head) - len(rows)])
+    widths = [len(cells) for _, cells in rows]
+    if layout != "list" and not named and widths[:1] == [1] < widths[1:2]:
+        sheet.head = rows
+        if widths[1] == 2 and widths != [1, 2, 2] and layout != "matrix":
+            return read_one_of_several(sheet, problem)
+        return _counted_matrix(sheet)
+    sized = widths[:1] == [2] and max(widths) > 2 and not named
+    if layout == "biqmac" or (sized and not layout):
+        sheet.head = rows or sheet.head
+        return read_sized(sheet, "biqmac")
+    form = sheet.find_form(header, known=node_columns, doubt=False)
+    if layout == "matrix" if layout else _holds_matrix(sheet):
+        values, names = read_named_matrix(sheet, header)
+        labels = names if names and len(set(names)) == len(values) else ()
+        return Matrix(values, list(map(int, labels)) if all(map(str.isdecimal, labels)) else labels)
+    sheet.refuse_numbered()
+    columns, notes = edge_columns(sheet)
+    listed = read_edges(sheet, columns, header)
+    bare = form.width == 2 and not (layout or named or header)
+    if bare and may_be_size(sheet, listed):
+        return read_layout(path, [], read_lines(path), "biqmac", header, problem)
+    return replace(listed, notes=notes + listed.notes)
+
+
+def _plain(lines: Iterable[Line]) -> Iterator[Line]:
+    """Without the comments of graph files, and with networkx's tuples and dictionaries as cells."""
+    for line in lines:
+        if _MARK.search(text := line[1]):
+            text = _NETWORKX_DATA.sub(lambda data: data[1] or "1", _COMMENT.sub("", text))
+            line = line[0], TUPLE.sub(r'"\g<0>"', text) if text.startswith("(") else text
+        yield line
+
+
+def _without_letters(lines: Iterable[Line]) -> Iterator[Line]:
+    """DIMACS starts an edge with e, a comment with c and a node's weight, in no cut, with n."""
+    for number, text in lines:
+        if not (text := text.lstrip(' \t"')).startswith(("c", "C", "n ", "n\t")):
+            yield number, text[1:].lstrip('" \t,;|') if text[:1] in "eE" else text
+
+
+def _counted_matrix(sheet: Sheet) -> Matrix:
+    line, (size,) = sheet.head.pop(0)
+    values, _ = read_named_matrix(sheet, False)
+    if len(values) != to_number(size):
+        raise sheet.error(line, f"{size} rows are announced, but {len(values):,} follow")
+    return Matrix(values)
+
+
+def _holds_matrix(sheet: Sheet) -> bool:
+    """Whether a table is a matrix rather than a list. Refuses one that may be either."""
+    form = sheet.form
+    names = list(form.names or ()) if form.start else []
+    body = [cells for _, cells in sheet.head[form.start :]]
+    both_ways = len(body) > 1 and [cells[0] for cells in body] == names[1 : len(body) + 1]
+    both_ways = both_ways and len(form.numeric) >= form.width - 1
+    if both_ways and not names[1].isdecimal():
+        return True
+    width = form.width - len(form.index)
+    if node_columns(names) or (weight_column(names) is not None and len(body) != width):
+        return False
+    if width > 3:
+        return len(form.numeric) >= 3 and len(body) <= width + 1
+    if form.numbered and len(body) == width + 1 and body[0][0] == "0" and sheet.separator != " ":
+        return not all(is_index(cell) for cells in body for cell in cells[:2])
+    body = [cells[len(form.index) :] for cells in body]
+    values = [[to_number(cell) for cell in cells] for cells in body]
+    if len(body) != width or any(len(row) != width or None in row for row in values):
+        return False
+    if width == 1 or not all(is_index(cell) for cells in body for cell in cells[:2]):
+        return True
+    square = np.array(values)
+    usual = (square == square.T).all() or not (
+        np.tril(square, -1).any() and np.triu(square, 1).any()
+    )
+    # pandas numbers the rows and columns of a list just as it does those of a matrix.
+    if (not usual or square.trace()) if both_ways else usual:
+        raise InputError(
+            f"{sheet.path}: may be a {width}×{width} matrix or a list of {width} pairs; "
+            "say which (--layout matrix or --layout list)"
+        )
+    return both_ways
