@@ -211,6 +211,8 @@ def test_nodes(file, text, labels):
         ("%%MatrixMarket matrix coordinate real general\n4 4 2\n2 4 1\n4 2 3\n", "nodes 2 and 4"),
         ("0,1,2\n1,2,5\n2,3,7\n3,4,1\n4,1,2\n", "line 1: .* --header or --no-header"),
         ("0,1,2\n0,4,2\n4,0,3\n2,3,0\n", "--header or --no-header"),
+        ("1,2,3\n0,4,2\n4,0,3\n2,3,0\n", "--header or --no-header"),
+        ("New York Rome {}\nRome Lima {}\nLima Oslo {}\n", "line 1: put quotes around"),
         ("0,0,0\n1,0,0\n2,3,0\n", "may be a 3×3 matrix or a list"),
         ("just some words here\n", "not two nodes and a weight"),
         ("3 2\n1 2 5\n2 3 x\n", "line 3: 'x' is not a number"),

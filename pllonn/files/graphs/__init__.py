@@ -1,19 +1,19 @@
 """Graphs and QUBOs from files."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
+from typing import TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from pllonn.errors import InputError, require_one_of
 from pllonn.files.arrays import is_array_file, read_array
-from pllonn.files.graphs.documents import Document, document_format, read_document
-from pllonn.files.graphs.layouts import Matrix, read_layout
-from pllonn.files.graphs.lists import EdgeList, is_mirrored
+from pllonn.files.graphs.documents import document_format, read_document
+from pllonn.files.graphs.layouts import read_layout
+from pllonn.files.graphs.lists import Contents, is_mirrored
 from pllonn.files.opening import read_lines, suffix_of
 from pllonn.files.tables import FilePath
 from pllonn.optimise.problems import Graph, Qubo, as_graph, as_qubo
@@ -22,6 +22,7 @@ LAYOUTS = ("biqmac", "list", "matrix")
 OFF_DIAGONALS = ("once", "twice")
 # A format is told by this much of its start, and by any DIMACS comments among it.
 _TOP_LINES = 50
+Problem = TypeVar("Problem", Graph, Qubo)
 
 
 def read_graph(
@@ -31,19 +32,10 @@ def read_graph(
     header: bool | None = None,
     problem: int | None = None,
 ) -> Graph:
-    """Read a graph. The options are needed only if a file is refused as ambiguous.
-
-    Args:
-        layout: One of ``LAYOUTS``.
-        header: Whether a table's first row names its columns.
-        problem: Which of a file's several problems to read, from 1.
-    """
+    """Read a graph. The options, which are the command's, settle a file that is ambiguous."""
     found = _read(path, layout, header, problem)
-    with _naming(path):
-        if isinstance(found, Matrix):
-            return as_graph(found.values, found.labels)
-        if isinstance(found, Document):
-            return replace(as_graph(found.graph), notes=found.notes)
+    if not found.source:
+        return _converted(path, found, as_graph)
     entries, notes = found.entries, list(found.notes)
     if is_mirrored(entries):
         entries = sparse.triu(entries, format="coo")
@@ -65,21 +57,10 @@ def read_qubo(
     problem: int | None = None,
     off_diagonal: str | None = None,
 ) -> Qubo:
-    """Read the Q of x'Qx, with the options of ``read_graph``.
-
-    Args:
-        off_diagonal: Whether an entry off the diagonal counts "once", or "twice" because it also
-            stands for a mirror image that is not listed. The file's format decides, unless given.
-    """
+    """Read the Q of x'Qx. Its format says how often an ``off_diagonal`` counts, unless given."""
     require_one_of("off_diagonal", off_diagonal, (*OFF_DIAGONALS, None))
-    found, source = _read(path, layout, header, problem, bits=True), ""
-    with _naming(path):
-        if isinstance(found, Matrix):
-            qubo = as_qubo(found.values, found.labels)
-        elif isinstance(found, Document):
-            qubo = replace(as_qubo(found.graph), notes=found.notes)
-        else:
-            qubo, source = Qubo(found.entries, found.labels, found.notes), found.source
+    found = _read(path, layout, header, problem, bits=True)
+    qubo, source = _converted(path, found, as_qubo), found.source
     # Bonn's .bq files look like Biq Mac's, but list Q as it stands.
     triangle = source in ("biqmac", "orlib") and suffix_of(path) != ".bq"
     off_diagonal = off_diagonal or ("twice" if triangle else "once")
@@ -101,11 +82,10 @@ def read_qubo(
 
 def _read(
     path: FilePath, layout: str | None, header: bool | None, problem: int | None, bits: bool = False
-) -> EdgeList | Matrix | Document:
+) -> Contents:
     require_one_of("layout", layout, (*LAYOUTS, None))
-    found: EdgeList | Matrix | Document
     if is_array_file(path):
-        found = Matrix(read_array(path, dense=False))
+        found = Contents(read_array(path, dense=False))
     else:
         lines, top, others = read_lines(path, markup=True), [], 0
         while others < _TOP_LINES and (line := next(lines, None)):
@@ -115,19 +95,20 @@ def _read(
         if bits and re.match(r"#\s*vartype\W+SPIN", start):
             raise InputError(f"{path}: holds a model of spins, not bits; solve it with PllSampler")
         if name := document_format(path, start):
-            found = read_document(path, name, chain(top, lines))
+            graph, notes = read_document(path, name, chain(top, lines))
+            found = Contents(graph, notes=notes)
         else:
             found = read_layout(path, top, lines, layout, header, problem)
-    if problem not in (None, 1) and getattr(found, "source", "") != "orlib":
+    if problem not in (None, 1) and found.source != "orlib":
         raise InputError(f"{path}: holds only one problem, so there is no problem {problem}")
-    if isinstance(found, Matrix) and not found.labels:
-        return Matrix(found.values, range(1, max(found.values.shape, default=0) + 1))
     return found
 
 
-@contextmanager
-def _naming(path: FilePath) -> Iterator[None]:
+def _converted(path: FilePath, found: Contents, convert: Callable[..., Problem]) -> Problem:
+    size = max(getattr(found.entries, "shape", ()), default=0)
     try:
-        yield
+        return replace(
+            convert(found.entries, found.labels or range(1, size + 1)), notes=found.notes
+        )
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

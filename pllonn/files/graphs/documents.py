@@ -4,7 +4,6 @@ import io
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 from pllonn.errors import InputError
@@ -39,14 +38,6 @@ _REFUSED = {
 }
 
 
-@dataclass(frozen=True)
-class Document:
-    """A networkx graph whose edges all have a ``weight``, and notes on where that came from."""
-
-    graph: Any
-    notes: tuple[str, ...]
-
-
 def document_format(path: FilePath, start: str) -> str | None:
     """The format that networkx should read, if any, from a file's name and first lines."""
     for name, (suffixes, opening) in _READ.items():
@@ -58,7 +49,8 @@ def document_format(path: FilePath, start: str) -> str | None:
     return None
 
 
-def read_document(path: FilePath, name: str, lines: Iterable[Line]) -> Document:
+def read_document(path: FilePath, name: str, lines: Iterable[Line]) -> tuple[Any, tuple[str, ...]]:
+    """A networkx graph whose edges all have a ``weight``, and notes on where that came from."""
     text = io.StringIO()
     for _, line in lines:
         text.write(line + "\n")
@@ -66,7 +58,7 @@ def read_document(path: FilePath, name: str, lines: Iterable[Line]) -> Document:
             raise InputError(f"{path}: is too large: {name} may have {MAX_CHARACTERS:,} characters")
     with parsing(path, f"a graph in the {name} format"):
         graph = _with_plain_labels(_parse(name, text.getvalue()))
-        return Document(graph, _choose_weights(graph))
+        return graph, _choose_weights(graph)
 
 
 def _parse(name: str, text: str) -> Any:

@@ -1,19 +1,19 @@
 """Telling a table's layouts apart: a list, a list with a size line, or a matrix."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, dropwhile
-from typing import Any
 
 import numpy as np
 
 from pllonn.errors import InputError
 from pllonn.files.cells import to_number
 from pllonn.files.graphs.columns import edge_columns, node_columns, weight_column
+from pllonn.files.graphs.counted import read_counted_matrix, read_one_of_several
 from pllonn.files.graphs.documents import TUPLE
-from pllonn.files.graphs.lists import EdgeList, is_index, read_edges
-from pllonn.files.graphs.sized import may_be_size, read_one_of_several, read_sized
+from pllonn.files.graphs.lists import Contents, is_index, read_edges
+from pllonn.files.graphs.sized import may_be_size, read_sized
 from pllonn.files.matrices import read_named_matrix
 from pllonn.files.opening import Line, read_lines
 from pllonn.files.sheets import Sheet
@@ -27,14 +27,6 @@ _COMMENT = re.compile(r"^\s*(%|//).*|(?<=\S)\s+#\s.*|(?<=\d)\s+#(?!\d).*")
 _NETWORKX_DATA = re.compile(r"\{(?:.*'weight': (?:np\.\w+\()?([^,})]+))?.*\}\s*$")
 
 
-@dataclass(frozen=True)
-class Matrix:
-    """A dense or sparse array, and its file's names for its rows, if it has any."""
-
-    values: Any
-    labels: Sequence[Hashable] = ()
-
-
 def read_layout(
     path: FilePath,
     top: list[Line],
@@ -42,7 +34,7 @@ def read_layout(
     layout: str | None,
     header: bool | None,
     problem: int | None,
-) -> EdgeList | Matrix:
+) -> Contents:
     """Read a text file, whose first lines are in ``top``."""
     for place, (line, text) in enumerate(top):
         if found := _PROBLEM.match(text):
@@ -58,7 +50,7 @@ def read_layout(
         sheet.head = rows
         if widths[1] == 2 and widths != [1, 2, 2] and layout != "matrix":
             return read_one_of_several(sheet, problem)
-        return _counted_matrix(sheet)
+        return read_counted_matrix(sheet)
     sized = widths[:1] == [2] and max(widths) > 2 and not named
     if layout == "biqmac" or (sized and not layout):
         sheet.head = rows or sheet.head
@@ -67,7 +59,9 @@ def read_layout(
     if layout == "matrix" if layout else _holds_matrix(sheet):
         values, names = read_named_matrix(sheet, header)
         labels = names if names and len(set(names)) == len(values) else ()
-        return Matrix(values, list(map(int, labels)) if all(map(str.isdecimal, labels)) else labels)
+        return Contents(
+            values, list(map(int, labels)) if all(map(str.isdecimal, labels)) else labels
+        )
     sheet.refuse_numbered()
     columns, notes = edge_columns(sheet)
     listed = read_edges(sheet, columns, header)
@@ -93,14 +87,6 @@ def _without_letters(lines: Iterable[Line]) -> Iterator[Line]:
             yield number, text[1:].lstrip('" \t,;|') if text[:1] in "eE" else text
 
 
-def _counted_matrix(sheet: Sheet) -> Matrix:
-    line, (size,) = sheet.head.pop(0)
-    values, _ = read_named_matrix(sheet, False)
-    if len(values) != to_number(size):
-        raise sheet.error(line, f"{size} rows are announced, but {len(values):,} follow")
-    return Matrix(values)
-
-
 def _holds_matrix(sheet: Sheet) -> bool:
     """Whether a table is a matrix rather than a list. Refuses one that may be either."""
     form = sheet.form
@@ -115,9 +101,8 @@ def _holds_matrix(sheet: Sheet) -> bool:
         return False
     if width > 3:
         return len(form.numeric) >= 3 and len(body) <= width + 1
-    if form.numbered and len(body) == width + 1 and body[0][0] == "0" and sheet.separator != " ":
-        return not all(is_index(cell) for cells in body for cell in cells[:2])
-    body = [cells[len(form.index) :] for cells in body]
+    headed = form.numbered and len(body) == width + 1 and sheet.separator != " "
+    body = [cells[len(form.index) :] for cells in body[headed:]]
     values = [[to_number(cell) for cell in cells] for cells in body]
     if len(body) != width or any(len(row) != width or None in row for row in values):
         return False
@@ -129,6 +114,8 @@ def _holds_matrix(sheet: Sheet) -> bool:
     )
     # pandas numbers the rows and columns of a list just as it does those of a matrix.
     if (not usual or square.trace()) if both_ways else usual:
+        if headed:
+            sheet.refuse_numbered(always=True)
         raise InputError(
             f"{sheet.path}: may be a {width}×{width} matrix or a list of {width} pairs; "
             "say which (--layout matrix or --layout list)"

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,20 +21,21 @@ _EDGE_OR_HEADING = "this may be an edge or a heading; give --header or --no-head
 
 
 @dataclass(frozen=True)
-class EdgeList:
-    """A file's pairs, in order, with their directions and repeats.
+class Contents:
+    """What a file holds, before it is taken for a graph or a QUBO.
 
     Attributes:
-        entries: A square sparse array in coordinate form.
+        entries: A list's pairs as a ``coo_array``, in order, with their directions and repeats.
         labels: The file's number or name for each node.
         notes: How the file was understood, where it might have been meant otherwise.
-        source: "list", or whose size line it has: "biqmac", "orlib", "dimacs" or "qbsolv".
+        source: "list", or whose size line it has: "biqmac", "orlib", "dimacs" or "qbsolv". If it
+            is empty, ``entries`` is no list, but a matrix or a networkx graph.
     """
 
-    entries: Sparse
-    labels: Sequence[Hashable]
+    entries: Any
+    labels: Sequence[Hashable] = ()
     notes: tuple[str, ...] = ()
-    source: str = "list"
+    source: str = ""
 
 
 def is_index(cell: str) -> bool:
@@ -62,7 +64,7 @@ def gather(sheet: Sheet, parts: Iterable[tuple[Block, NDArray, NDArray]], nodes:
     return sparse.coo_array((np.concatenate(all_weights), np.hstack(all_ends)), (nodes, nodes))
 
 
-def read_edges(sheet: Sheet, columns: Sequence[int], header: bool | None) -> EdgeList:
+def read_edges(sheet: Sheet, columns: Sequence[int], header: bool | None) -> Contents:
     """Read these columns of a sheet whose form has been found."""
     places: dict[str, int] = {}
     lines: list[int] = []  # Where each name first stands.
@@ -94,10 +96,8 @@ def read_edges(sheet: Sheet, columns: Sequence[int], header: bool | None) -> Edg
         raise InputError(f"{sheet.path}: has {len(labels):,} nodes; the limit is {MAX_NEURONS:,}")
     index = {label: place for place, label in enumerate(labels)}
     order = np.array([index[name] for name in names], np.int32)
-    ends = order[entries.row], order[entries.col]
-    return EdgeList(
-        sparse.coo_array((entries.data, ends), (len(labels),) * 2), labels, _case(places)
-    )
+    entries = sparse.coo_array((entries.data, order[np.array(entries.coords)]), (len(labels),) * 2)
+    return Contents(entries, labels, _case(places), "list")
 
 
 def _numbering(used: list[int]) -> Sequence[int]:
@@ -135,6 +135,9 @@ def _refuse_doubtful_heading(sheet: Sheet, places: dict[str, int], uses: NDArray
             doubtful = nodes + weighed >= 2 or (weighed and sheet.separator != " ")
         if doubtful and cells[0] and not form.index:
             raise sheet.error(line, _EDGE_OR_HEADING)
+        long = sheet.separator == " " and len(cells) > form.width == 2 + is_index(cells[-1])
+        if long and any(cells[k] in places and not is_index(cells[k]) for k in (0, 1 - form.width)):
+            raise sheet.error(line, "put quotes around a name with spaces, or # before a title")
     bare = form.width == 2 and not form.names and sum(not is_index(name) for name in places) > 2
     if bare and (uses[:2] == 1).all():
         raise sheet.error(sheet.head[form.start][0], _EDGE_OR_HEADING)

@@ -1,7 +1,6 @@
 """Lists that announce their size: G-set, Biq Mac, DIMACS, qbsolv and OR-Library."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,48 +9,20 @@ from pllonn.design import MAX_NEURONS
 from pllonn.errors import InputError
 from pllonn.files.cells import to_number
 from pllonn.files.graphs.columns import edge_columns, node_columns
-from pllonn.files.graphs.lists import MAX_EDGES, EdgeList, gather, is_index, is_mirrored
+from pllonn.files.graphs.lists import MAX_EDGES, Contents, gather, is_index, is_mirrored
 from pllonn.files.sheets import Block, Row, Sheet
 
 
-def read_sized(sheet: Sheet, source: str) -> EdgeList:
+def read_sized(sheet: Sheet, source: str) -> Contents:
     """Read a sheet whose first row gives the numbers of nodes and of edges."""
     size = sheet.head.pop(0)
     if not sheet.head:
-        return _edges(sheet, size, [], source)
+        return announced_edges(sheet, size, [], source)
     sheet.find_form(known=node_columns, doubt=False)
-    return _edges(sheet, size, sheet.blocks(edge_columns(sheet)[0]), source)
+    return announced_edges(sheet, size, sheet.blocks(edge_columns(sheet)[0]), source)
 
 
-def read_one_of_several(sheet: Sheet, problem: int | None) -> EdgeList:
-    """Read a sheet whose first row counts its problems, each of which has a size line."""
-    rows = sheet.rows()
-    line, (cell,) = next(rows)
-    count = int(to_number(cell) or 0)
-    if not 1 <= (problem := int(count == 1) if problem is None else problem) <= count:
-        raise sheet.error(
-            line, f"there are {count} problems; choose one with --problem 1 to {count}"
-        )
-
-    def blocks(part: Iterator[Row]) -> Iterator[Block]:
-        while some := list(islice(part, 2**15)):
-            if odd := next((row for row in some if len(row[1]) != 3), None):
-                raise sheet.error(odd[0], f"has {len(odd[1])} values, not 3")
-            yield Block([line for line, _ in some], sheet.numbers(some, range(3)), [])
-
-    for number in range(1, count + 1):
-        if not (size := next(rows, None)):
-            raise sheet.error(line, f"{count} problems are announced, but {number - 1} follow")
-        part = islice(rows, _counts(sheet, size)[1])
-        if number == problem:
-            chosen = _edges(sheet, size, blocks(part), "orlib")
-        sum(1 for _ in part)
-    if extra := next(rows, None):
-        raise sheet.error(extra[0], "there are more rows than were announced")
-    return chosen
-
-
-def may_be_size(sheet: Sheet, listed: EdgeList) -> bool:
+def may_be_size(sheet: Sheet, listed: Contents) -> bool:
     """Without weights, a size line looks just like an edge. Only the whole list can tell."""
     line, first = sheet.head[sheet.form.start]
     if not isinstance(listed.labels[0], int):
@@ -69,7 +40,7 @@ def may_be_size(sheet: Sheet, listed: EdgeList) -> bool:
     )
 
 
-def _counts(sheet: Sheet, size: Row, parts: int = 2) -> tuple[int, int]:
+def announced_size(sheet: Sheet, size: Row, parts: int = 2) -> tuple[int, int]:
     line, cells = size
     if len(cells) != parts or not all(map(is_index, cells)):
         raise InputError(f"{sheet.path}: line {line} should give the numbers of nodes and of edges")
@@ -83,9 +54,9 @@ def _counts(sheet: Sheet, size: Row, parts: int = 2) -> tuple[int, int]:
     return nodes, sum(edges)
 
 
-def _edges(sheet: Sheet, size: Row, blocks: Iterable[Block], source: str) -> EdgeList:
+def announced_edges(sheet: Sheet, size: Row, blocks: Iterable[Block], source: str) -> Contents:
     # qbsolv counts linear and quadratic terms apart.
-    nodes, edges = _counts(sheet, size, 3 if source == "qbsolv" else 2)
+    nodes, edges = announced_size(sheet, size, 3 if source == "qbsolv" else 2)
     first = 0 if source == "qbsolv" else None
 
     def parts() -> Iterator[tuple[Block, NDArray, NDArray]]:
@@ -113,4 +84,4 @@ def _edges(sheet: Sheet, size: Row, blocks: Iterable[Block], source: str) -> Edg
     if not (entries.nnz == edges or halved or (entries.nnz == 2 * edges and is_mirrored(entries))):
         raise sheet.error(size[0], f"{edges:,} rows are announced, but {entries.nnz:,} follow")
     notes = (f"line {size[0]} announces twice as many edges as are listed",) if halved else ()
-    return EdgeList(entries, range(first, first + nodes), notes, source)
+    return Contents(entries, range(first, first + nodes), notes, source)
