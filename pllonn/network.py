@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from pllonn.engine import Engine, Progress, no_progress
 from pllonn.errors import InputError, require_within
 from pllonn.files.network_file import DAMAGE, read_network, write_network
-from pllonn.files.tables import FilePath
 from pllonn.fitting import Fitting
 from pllonn.learning import learn
 from pllonn.patterns import (
@@ -28,6 +27,7 @@ from pllonn.quantise import Weights, quantisation_error, quantise, weight_limit
 from pllonn.recalls import Recalls
 from pllonn.results import Spins
 from pllonn.settings import Settings
+from pllonn.types import FilePath
 
 MAX_STORED_PATTERNS = 4096
 

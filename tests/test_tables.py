@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from pllonn.errors import InputError
-from pllonn.files.sheets import read_table
 from pllonn.files.table_output import markdown_table, write_csv
+from pllonn.files.tables import read_table
 
 
 def table_of(folder, text):

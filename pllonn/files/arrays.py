@@ -11,7 +11,7 @@ import numpy as np
 
 from pllonn.errors import InputError
 from pllonn.files.opening import open_bytes, parsing, suffix_of
-from pllonn.files.tables import FilePath
+from pllonn.types import FilePath
 
 MAX_ARRAY_VALUES = 2**27
 _MAX_BYTES = 8 * MAX_ARRAY_VALUES + 2**20
@@ -133,6 +133,3 @@ def _format(path: FilePath) -> tuple[str, Callable[[FilePath, Any], Arrays]] | N
     if re.match(rb"\0\0[\x08\x09\x0b-\x0e][\x01-\x04]", start):
         return "a whole idx file", _idx
     return None
-
-
-read_npy = read_array

@@ -11,7 +11,8 @@ from pllonn.files.headers import Cells, Form
 from pllonn.files.matrices import is_square
 from pllonn.files.neuron_order import in_neuron_order, neuron_column, without_numbering
 from pllonn.files.opening import read_lines
-from pllonn.files.sheets import Sheet, read_table
+from pllonn.files.sheets import Sheet
+from pllonn.files.tables import read_table
 from pllonn.results import Floats
 
 _ENDS = ({"source", "target"}, {"from", "to"}, {"src", "dst"})

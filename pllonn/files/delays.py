@@ -11,10 +11,10 @@ from pllonn.errors import InputError
 from pllonn.files.arrays import is_array_file, read_named_array
 from pllonn.files.delay_tables import is_usable, read_delay_table
 from pllonn.files.delay_units import DEGREES, KNOWN_UNITS, SECONDS, named_unit
-from pllonn.files.tables import FilePath
 from pllonn.results import Floats
 from pllonn.settings import PerNeuron, Spread
 from pllonn.sim.theory.dynamics import input_delays
+from pllonn.types import FilePath
 
 HERTZ = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 # A bare number outside these bounds is in another unit than the one assumed for it.

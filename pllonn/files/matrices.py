@@ -10,9 +10,10 @@ from pllonn.errors import InputError
 from pllonn.files.arrays import is_array_file, read_array
 from pllonn.files.cells import is_count
 from pllonn.files.neuron_order import aligned, in_neuron_order, without_numbering
-from pllonn.files.sheets import Sheet, Table, read_table
-from pllonn.files.tables import FilePath
+from pllonn.files.sheets import Sheet
+from pllonn.files.tables import Table, read_table
 from pllonn.patterns import Shape
+from pllonn.types import FilePath
 
 _OTHER_UNIT = re.compile(r"(?i)(?<![a-z])(rad(ian)?|turn|cycle)s?(?![a-z])")
 # In "after 100 cycles" they are no unit.

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from pllonn.errors import InputError
 from pllonn.files.atomic import replacing
 from pllonn.files.outputs import refuse_foreign
-from pllonn.files.tables import FilePath
+from pllonn.types import FilePath
 
 FORMAT = "pllonn network"
 VERSION = 2

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from pllonn.errors import InputError
 from pllonn.files.cells import is_count
-from pllonn.files.sheets import Table
-from pllonn.files.tables import FilePath
+from pllonn.files.tables import Table
+from pllonn.types import FilePath
 
 # Headings for the column of neurons. Of several, the earliest here counts.
 _WORDS = ("neuron", "node", "oscillator", "osc", "pll", "name", "net", "pin", "id", "index")

@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import os
 import re
 import zlib
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from pllonn.errors import InputError
+from pllonn.types import FilePath
 
 Line = tuple[int, str]
 
@@ -55,17 +55,17 @@ _MARKUP_OF_START = {
 }
 
 
-def unread_format(path: str | os.PathLike[str], name: str) -> InputError:
+def unread_format(path: FilePath, name: str) -> InputError:
     """The refusal of a file in a format such as ``a zip archive``."""
     return InputError(f"{path}: is {name}, which is not read here; save it as CSV")
 
 
-def suffix_of(path: str | os.PathLike[str]) -> str:
+def suffix_of(path: FilePath) -> str:
     """The end of a file's name in lower case, without any ``.gz``."""
     return Path(Path(path).name.lower().removesuffix(".gz")).suffix
 
 
-def refuse_by_suffix(path: str | os.PathLike[str]) -> None:
+def refuse_by_suffix(path: FilePath) -> None:
     """Refuse a file whose name says that it is no table."""
     for suffixes, name in _FORMAT_OF_SUFFIX.items():
         if suffix_of(path) in suffixes.split():
@@ -73,7 +73,7 @@ def refuse_by_suffix(path: str | os.PathLike[str]) -> None:
 
 
 @contextmanager
-def open_bytes(path: str | os.PathLike[str]) -> Iterator[Any]:
+def open_bytes(path: FilePath) -> Iterator[Any]:
     """A file's bytes, unpacked if it is gzipped. ``peek`` shows how they start."""
     with Path(path).open("rb") as file:
         try:
@@ -83,7 +83,7 @@ def open_bytes(path: str | os.PathLike[str]) -> Iterator[Any]:
 
 
 @contextmanager
-def parsing(path: str | os.PathLike[str], kind: str) -> Iterator[None]:
+def parsing(path: FilePath, kind: str) -> Iterator[None]:
     """Report whatever a library's parser raises as a file that is not of this ``kind``."""
     try:
         yield
@@ -93,7 +93,7 @@ def parsing(path: str | os.PathLike[str], kind: str) -> Iterator[None]:
         raise InputError(f"{path}: is damaged, or is not {kind}: {error}") from error
 
 
-def read_lines(path: str | os.PathLike[str], *, markup: bool = False) -> Iterator[Line]:
+def read_lines(path: FilePath, *, markup: bool = False) -> Iterator[Line]:
     """Each line with its number, from 1, and without its end. A workbook's rows are lines too.
 
     XML, JSON and Pajek are refused, unless the caller reads such ``markup``.
@@ -117,7 +117,7 @@ def read_lines(path: str | os.PathLike[str], *, markup: bool = False) -> Iterato
             yield number, rest
 
 
-def _decoded(path: str | os.PathLike[str], file: Any) -> Iterator[str]:
+def _decoded(path: FilePath, file: Any) -> Iterator[str]:
     known: list[str] = []
     while chunk := bytearray(file.read(_CHUNK_BYTES)):
         # End on a whole character, in UTF-8 and UTF-16 alike.
@@ -137,7 +137,7 @@ def _decoded(path: str | os.PathLike[str], file: Any) -> Iterator[str]:
         yield text
 
 
-def _workbook_lines(path: str | os.PathLike[str], file: Any) -> Iterator[str]:
+def _workbook_lines(path: FilePath, file: Any) -> Iterator[str]:
     from openpyxl import load_workbook
 
     def text(cell: object) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from pllonn.files.atomic import replacing
 from pllonn.files.cells import to_number
-from pllonn.files.tables import FilePath
+from pllonn.types import FilePath
 
 
 def as_text(cell: object) -> object:

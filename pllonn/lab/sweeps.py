@@ -14,7 +14,6 @@ from pllonn.engine import Progress, no_progress
 from pllonn.engines import open_engine
 from pllonn.errors import InputError, require_within
 from pllonn.files.table_output import write_csv
-from pllonn.files.tables import FilePath
 from pllonn.lab import axes as axis
 from pllonn.lab.journal import PICTURE, TABLE, Journal
 from pllonn.lab.trials import Score, batch_sizes, require_patterns, require_share, score_batch
@@ -22,6 +21,7 @@ from pllonn.lab.workers import as_finished, process_pool, useful_workers
 from pllonn.network import Network
 from pllonn.program import plan, wanted_design
 from pllonn.settings import Settings, Spread
+from pllonn.types import FilePath
 
 MAX_RUNS = 20_000_000
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pllonn.files.tables import FilePath
 from pllonn.optimise.solve import Solution
 from pllonn.plots.style import COLOURS, GREY, figure
+from pllonn.types import FilePath
 
 
 def plot_history(solution: Solution, path: FilePath, *, quantity: str, title: str = "") -> None:

@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from pllonn.files.tables import FilePath
 from pllonn.plots.style import COLOURS, GREY, figure
 from pllonn.statistics import wilson_interval
+from pllonn.types import FilePath
 
 _CHANNEL_COLOURS = (*COLOURS, GREY)
 

@@ -10,12 +10,12 @@ from PIL import Image
 
 from pllonn.errors import InputError
 from pllonn.files.atomic import replacing
-from pllonn.files.tables import FilePath
 from pllonn.patterns import Shape
 from pllonn.plots.style import COLOURS, GREY, check_picture_path, figure
 from pllonn.recalls import Recalls
 from pllonn.results import Floats
 from pllonn.settings import Settings
+from pllonn.types import FilePath
 
 MAX_PROBES = 32
 MAX_LINES = 256

@@ -11,7 +11,7 @@ from matplotlib.rcsetup import cycler
 
 from pllonn.errors import InputError
 from pllonn.files.atomic import replacing
-from pllonn.files.tables import FilePath
+from pllonn.types import FilePath
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")

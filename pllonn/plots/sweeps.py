@@ -8,10 +8,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
 
-from pllonn.files.tables import FilePath
 from pllonn.lab.axes import AXES, Value, grid
 from pllonn.plots.style import figure
 from pllonn.results import Floats
+from pllonn.types import FilePath
 
 RECALL_LABEL = "exact recall (%)"
 _FIGURES = {"recall": "", "recall_low": "interval from", "recall_high": "interval to"}

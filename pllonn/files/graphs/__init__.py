@@ -15,8 +15,8 @@ from pllonn.files.graphs.documents import document_format, read_document
 from pllonn.files.graphs.layouts import read_layout
 from pllonn.files.graphs.lists import Contents, is_mirrored
 from pllonn.files.opening import read_lines, suffix_of
-from pllonn.files.tables import FilePath
 from pllonn.optimise.problems import Graph, Qubo, as_graph, as_qubo
+from pllonn.types import FilePath
 
 LAYOUTS = ("biqmac", "list", "matrix")
 OFF_DIAGONALS = ("once", "twice")

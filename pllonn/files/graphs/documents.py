@@ -9,7 +9,7 @@ from typing import Any
 from pllonn.errors import InputError
 from pllonn.files.graphs.columns import weight_column
 from pllonn.files.opening import Line, parsing, suffix_of, unread_format
-from pllonn.files.tables import FilePath
+from pllonn.types import FilePath
 
 MAX_CHARACTERS = 2**28
 # networkx names a grid's nodes (0, 1), and writes them so between spaces.

@@ -17,7 +17,7 @@ from pllonn.files.graphs.sized import may_be_size, read_sized
 from pllonn.files.matrices import read_named_matrix
 from pllonn.files.opening import Line, read_lines
 from pllonn.files.sheets import Sheet
-from pllonn.files.tables import FilePath
+from pllonn.types import FilePath
 
 # p edge NODES EDGES, or p qubo TOPOLOGY NODES LINEAR QUADRATIC.
 _PROBLEM = re.compile(r"(?i)\W*p\W+(?:(qubo)\W+\w+|[a-z]+)[\s,;|\"]+(\d+\W+\d[\d\W]*)$")

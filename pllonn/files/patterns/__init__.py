@@ -13,10 +13,10 @@ from pllonn.files.patterns.contents import Contents, Request
 from pllonn.files.patterns.folders import Paths, find_files
 from pllonn.files.patterns.fonts import expand_ranges, is_font
 from pllonn.files.patterns.kinds import read_file
-from pllonn.files.tables import FilePath
 from pllonn.fitting import Fitting
 from pllonn.patterns import Patterns, Shape, describe_shape
 from pllonn.results import Spins
+from pllonn.types import FilePath
 
 if TYPE_CHECKING:
     from pllonn.network import Network

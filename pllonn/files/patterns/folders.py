@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pllonn.errors import InputError
 from pllonn.files.patterns.kinds import holds_patterns
-from pllonn.files.tables import FilePath
+from pllonn.types import FilePath
 
 Paths = FilePath | Iterable[FilePath]
 

@@ -10,9 +10,9 @@ from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from pllonn.errors import InputError
 from pllonn.files.opening import open_bytes
-from pllonn.files.tables import FilePath
 from pllonn.fitting import MIN_CONTRAST, Greys
 from pllonn.results import Spins
+from pllonn.types import FilePath
 
 MAX_PICTURE_PIXELS = 80_000_000
 # Pillow also knows .pdf, .h5 and more, which hold no picture that it can read by itself.

@@ -11,7 +11,8 @@ from pllonn.errors import InputError
 from pllonn.files.cells import is_count, to_number
 from pllonn.files.neuron_order import in_neuron_order
 from pllonn.files.patterns.contents import CLASS_TITLES, Contents, Request, as_label
-from pllonn.files.sheets import Sheet, Table
+from pllonn.files.sheets import Sheet
+from pllonn.files.tables import Table
 
 MAX_VALUES = 2**27
 # Of several such columns, the earliest here gives the names.

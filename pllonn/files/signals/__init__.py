@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pllonn.errors import InputError
 from pllonn.files.arrays import is_array_file
-from pllonn.files.tables import FilePath
+from pllonn.types import FilePath
 
 SOUND_SUFFIXES = (".wav", ".wave", ".w64", ".rf64", ".flac", ".aif", ".aiff", ".ogg", ".mp3")
 MAX_COLUMNS = 1024

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from pllonn.errors import InputError
 from pllonn.files.arrays import read_array
 from pllonn.files.signals import MAX_COLUMNS, PIECE_FRAMES, Layout, Piece
-from pllonn.files.tables import FilePath
+from pllonn.types import FilePath
 
 
 def read_samples(path: FilePath) -> NDArray:

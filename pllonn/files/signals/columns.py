@@ -11,7 +11,7 @@ from pllonn.errors import InputError
 from pllonn.files.cells import to_number
 from pllonn.files.opening import Line, read_lines
 from pllonn.files.sheets import Sheet
-from pllonn.files.tables import FilePath
+from pllonn.types import FilePath
 
 _TIME = re.compile(
     r"(t|[nuµμm]?s|(?i:time|timestamp|date|datetime|elapsed|seconds?|secs?|millis|micros|x-axis))"

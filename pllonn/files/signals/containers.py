@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, BinaryIO, Literal
 
 from pllonn.errors import InputError
-from pllonn.files.tables import FilePath
+from pllonn.types import FilePath
 
 # A program that writes to a pipe cannot go back for the size, and leaves one just by these.
 _NO_SIZE = (0x7F000000, 2**31, 2**32, 2**63, 2**64)

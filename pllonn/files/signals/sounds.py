@@ -12,7 +12,7 @@ from pllonn.errors import InputError
 from pllonn.files.atomic import replacing
 from pllonn.files.signals import FORGOTTEN, NUMBER, PIECE_FRAMES, Layout, Pass, Piece, known_passes
 from pllonn.files.signals.containers import Container
-from pllonn.files.tables import FilePath
+from pllonn.types import FilePath
 
 # Past this a plain WAV file's 32-bit sizes overflow.
 _PLAIN_WAV_BYTES = 2**32 - 2**16

@@ -23,8 +23,8 @@ from pllonn.files.signals import (
 )
 from pllonn.files.signals.columns import Columns, find_columns, open_sheet
 from pllonn.files.table_output import as_text
-from pllonn.files.tables import FilePath
 from pllonn.orthogonal.algebra import channel_count, default_weights
+from pllonn.types import FilePath
 
 _TWO_NUMBERS = re.compile(r"\s*-?\d+(\.\S*,|,-|,\d*\.)")
 _PADDING = re.compile(r"padding \d+")

@@ -12,7 +12,7 @@ from pllonn.files.cells import to_number
 from pllonn.files.sheets import Row, Sheet
 from pllonn.files.signals import is_sound, is_table, read_signal
 from pllonn.files.signals.columns import Columns, find_columns, is_time_heading, open_sheet
-from pllonn.files.tables import FilePath
+from pllonn.types import FilePath
 
 LAYOUTS = ("rows", "columns")
 MAX_TEMPLATES = 256

@@ -1,0 +1,5 @@
+"""Type aliases that several layers share."""
+
+import os
+
+FilePath = str | os.PathLike[str]
