@@ -11,18 +11,6 @@ from pllonn.files.atomic import replacing
 FilePath = str | os.PathLike[str]
 
 
-def refuse_overwriting(
-    outputs: Iterable[FilePath | None], inputs: Iterable[FilePath | None]
-) -> None:
-    """Refuse an output that is an input under any name, or that would replace a file inside one."""
-    sources = [Path(path) for path in inputs if path is not None and Path(path).exists()]
-    for output in outputs:
-        if output is not None and Path(output).exists():
-            places = [target := Path(output).resolve(), *target.parents]
-            if any(place.samefile(source) for place in places for source in sources):
-                raise InputError(f"{output}: is an input, so it cannot also be an output")
-
-
 def refuse_foreign(
     paths: Iterable[FilePath], ours: Callable[[Path], bool], what: str, choose: str = "name"
 ) -> None:
