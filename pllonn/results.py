@@ -41,7 +41,8 @@ class Runs:
         clocks: Clocks that each run took, on engines that have a clock.
         phases: (runs, neurons) Degrees ahead of neuron 1 at the end. ``None`` without detail.
         frequencies: (runs, neurons) 1.0 is nominal. Measured over the end of a run of fixed
-            length; otherwise what the integrators hold at the stop. ``None`` without detail.
+            length; otherwise each NCO's centre plus its integrator at the stop.
+            ``None`` without detail.
         delays: (runs, neurons) Degrees, as the taps realised them.
         scores: The best s'Ws, when annealing.
         notes: Where the core could not do exactly what was asked, for showing to the user.

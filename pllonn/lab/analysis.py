@@ -62,7 +62,8 @@ def select(network: Network, names: Sequence[str]) -> Network:
         raise InputError(f"the network stores no pattern named {unknown[0]!r}")
     chosen = tuple(dict.fromkeys(names)) or network.names
     rows = [network.names.index(name) for name in chosen]
-    return replace(network, patterns=network.patterns[rows], names=chosen)
+    classes = tuple(network.classes[row] for row in rows)
+    return replace(network, patterns=network.patterns[rows], names=chosen, classes=classes)
 
 
 def analyze(
