@@ -139,7 +139,10 @@ def _heads(rows: Sequence[Cells], corner: Cells | None) -> bool:
     if not down or len(rows[0]) != len(rows[1]) or first == down[0]:
         return False
     numbers = [float(cell) for cell in rows[0] if cell.isdecimal()]
-    if len(numbers) > 2 and is_count(numbers) and _CORNER.fullmatch(rows[0][-1]):
+    # After a short count, as an edge's 0,1,2 is, only a usual title makes a header.
+    last = rows[0][-1]
+    titled = _CORNER.fullmatch(last) or (len(numbers) > 7 and last.isidentifier())
+    if len(numbers) > 2 and is_count(numbers) and titled:
         return True  # As pandas writes 0,1,2,label.
     if _CORNER.fullmatch(first):
         # Neurons may come in any order, and a matrix's nodes may have any numbers.

@@ -22,8 +22,8 @@ _LABEL_LIMIT, _SAMPLE_ROWS = 64, 500
 
 
 def read_rows(sheet: Sheet, request: Request) -> Contents:
-    path, width = Path(sheet.path), len(sheet.head[-1][1])
-    form = sheet.find_form(request.header, known=lambda row: _is_header(row, width), doubt=False)
+    path = Path(sheet.path)
+    form = sheet.find_form(request.header, doubt=False)
     titles = [title.lower() for title in form.names or ()]
     titled = {title: titles.index(title) for title in _NAME_TITLES if title in titles}
     pixels = [column for column in form.numeric if column not in titled.values()]
@@ -59,12 +59,6 @@ def read_rows(sheet: Sheet, request: Request) -> Contents:
     if labels and not (values.size in request.layouts and values.shape[1] == 1):
         return Contents(path, values[:, None], labels, classes)
     return arrange(path, values, lines, request, drawn=False)
-
-
-def _is_header(cells: list[str], width: int) -> bool:
-    """pandas writes ``0,1,2,label``, which is mostly numbers, as data is."""
-    numbers = [number for cell in cells if (number := to_number(cell)) is not None]
-    return len(cells) == width > len(numbers) > 2 and is_count(numbers)
 
 
 def _read(
