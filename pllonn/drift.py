@@ -7,12 +7,18 @@ from pllonn.engine import Integers, Weights
 from pllonn.results import Floats
 
 
-def leading_groups(weights: Weights) -> list[Integers]:
+def leading_groups(weights: Weights, *, comparators: bool) -> list[Integers]:
     """The groups of neurons that hear each other and nobody else. All other neurons follow them."""
     from scipy import sparse
     from scipy.sparse.csgraph import connected_components
 
     hears = sparse.csr_array(weights != 0)
+    if comparators:
+        # A sum whose own neuron outweighs all the others never changes sign for them.
+        total = np.ravel(abs(weights).sum(axis=1))
+        listens = 2 * weights.diagonal().astype(np.int64) < total
+        hears = sparse.csr_array(hears.multiply(listens[:, np.newaxis]))
+        hears.eliminate_zeros()
     count, labels = connected_components(hears, connection="strong")
     if count == 1:
         return [np.arange(len(labels))]

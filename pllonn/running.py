@@ -22,6 +22,8 @@ MAX_RECORDED_PHASES = 200_000_000
 # Frequencies agree if no neuron gains more than this on another while they are measured.
 _SLIP_TURNS = 1 / 16
 _SLIP_TICKS = 2
+# A correction runs on for about this long before the neuron's detector sees its effect.
+_OVERSHOOT_TICKS = 5
 # A loop's hunting is never allowed as much as this, for half a turn flips a pixel.
 _MOST_HUNTING_TURNS = 3 / 8
 # Groups that are not coupled to each other are watched for at least this long.
@@ -193,11 +195,12 @@ def _least_slip(settings: Settings) -> float:
 def _hunting(settings: Settings) -> float:
     """Turns by which phases wander while they stay locked.
 
-    That is further in a fast loop, and in one whose integrator hears of its errors late.
+    That is further in a fast loop, at coarse ticks, and in a loop whose integrator hears late.
     """
     integrates_late = settings.ki and settings.correction_used == "calibrated"
     late = extremes(settings.delay)[1] / 360 if integrates_late else 0
-    return min(settings.kp / 4 * (1 + late), _MOST_HUNTING_TURNS)
+    periods = max(1 / 4, _OVERSHOOT_TICKS / settings.ticks) * (1 + late)
+    return min(settings.kp * periods, _MOST_HUNTING_TURNS)
 
 
 def _groups_keep_step(
@@ -211,7 +214,8 @@ def _groups_keep_step(
     delayed = extremes(settings.delay)[1] and settings.correction_used == "off"
     if not (any(extremes(settings.detune)) or delayed or settings.correction_used == "sampled"):
         return True
-    if len(groups := leading_groups(program.weights)) == 1:
+    groups = leading_groups(program.weights, comparators=settings.detector != "multiplier")
+    if len(groups) == 1:
         return True
     agree = lone_neurons_agree(groups, program.trims["detune"])
     if not agree.any():

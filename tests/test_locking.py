@@ -36,6 +36,13 @@ def test_the_default_loop_holds_against_detuning(network, conditions, share):
     assert evaluate(network, settings, flip=0.15, trials=60).score.accuracy >= share
 
 
+@pytest.mark.parametrize("conditions", [{"ticks": 16}, {"delay": Spread(0, 340)}], ids=str)
+def test_a_slip_is_not_taken_for_hunting(conditions):
+    """The link between the pairs is too weak for a comparator to notice."""
+    settings = Settings(detune=(0, 0, 0.005, 0.005), periods=200, **conditions)
+    assert not run(TWO_PAIRS + np.eye(4, dtype=int)[::-1], np.ones(4), settings).locked.any()
+
+
 @pytest.mark.parametrize("periods", [None, 400])
 def test_a_detuned_grid_locks(periods):
     line = np.eye(8, k=1, dtype=int) + np.eye(8, k=-1, dtype=int)
@@ -56,6 +63,7 @@ def test_a_detuned_grid_locks(periods):
         (TWO_PAIRS, {"detune": (0.01, 0.02, 0.02, 0.01)}, True),
         (TWO_PAIRS, {"delay": (0, 0, 11.25, 11.25), "correction": "off"}, False),
         (PAIR_AND_LONER, {"detune": (0, 0, 0.01)}, False),
+        (np.array([[9, 1], [1, 9]]), {"detune": (0, 0.01)}, False),
         (TWO_LEADERS, {"detune": (0, 0.01, 0)}, False),
         (TWO_LEADERS, {"detune": (0, 0, 0.01)}, True),
         (ONE_LEADER, {"detune": (0.01, 0, 0)}, True),
