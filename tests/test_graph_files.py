@@ -166,6 +166,9 @@ def test_the_largest_qubo_is_named(file):
     [
         ("5 1\n1 2 3\n", [1, 2, 3, 4, 5]),
         ("3 0\n", [1, 2, 3]),
+        ("2024\nsource,target\n1,2\n2,3\n", [1, 2, 3]),
+        ("5 2\n1,2,3\n2,3,1\n", [1, 2, 3, 4, 5]),
+        (",a,b,c,note\na,0,1,2,ok\nb,1,0,3,ok\nc,2,3,0,ok\n", ["a", "b", "c"]),
         ('"","V1","V2"\n"1",70,80\n"2",80,90\n"3",70,90\n', [70, 80, 90]),
         ("id,a,b\n1,70,80\n2,80,90\n3,70,90\n", [70, 80, 90]),
         ("source,target\nHub,Unit #2\nHub,Unit #3\n", ["Hub", "Unit #2", "Unit #3"]),
@@ -195,6 +198,7 @@ def test_nodes(file, text, labels):
         ("", "is empty"),
         ("source,target,weight\n1,2,0,5\n", "line 2: 4 values, but the heading names 3"),
         ('"from" "to"\n"1" 5 6\n"2" 6 7\n', "line 2: 3 values, but the heading names 2"),
+        ("a,b\n1,a\n2,3\n3,1\n", "line 1: this may be an edge or a heading"),
         ("u v\nv w\nw u\n", "line 1: this may be an edge or a heading"),
         ("a,b,5\n1,2,3\n2,3,4\n3,4,1\n4,5,1\n", "line 1: this may be an edge or a heading"),
         (",0,1\n0,0,1\n1,1,2\n", "may be a 2×2 matrix or a list"),

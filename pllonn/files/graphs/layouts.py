@@ -21,6 +21,7 @@ from pllonn.types import FilePath
 
 # p edge NODES EDGES, or p qubo TOPOLOGY NODES LINEAR QUADRATIC.
 _PROBLEM = re.compile(r"(?i)\W*p\W+(?:(qubo)\W+\w+|[a-z]+)[\s,;|\"]+(\d+\W+\d[\d\W]*)$")
+_COUNTS = re.compile(r"\d[\d\s,;.eE+]*")
 _MARK = re.compile(r"[#%/{(]")
 # A hash within a name, as in Unit #2, starts no comment.
 _COMMENT = re.compile(r"^\s*(%|//).*|(?<=\S)\s+#\s.*|(?<=\d)\s+#(?!\d).*")
@@ -43,10 +44,13 @@ def read_layout(
             sheet.head[0] = line, re.findall(r"\d+", found[2])
             return read_sized(sheet, "qbsolv" if found[1] else "dimacs")
     sheet = Sheet(path, _plain(chain(top, rest)))
-    rows = list(dropwhile(lambda row: not all(map(is_index, row[1])), sheet.head))
+    rows = list(dropwhile(lambda row: not _COUNTS.fullmatch(" ".join(row[1])), sheet.head))
+    if rows and len(rows[0][1]) == 1:  # A size line is often typed with another separator.
+        rows[0] = rows[0][0], re.split(r"[\s,;]+", rows[0][1][0])
     named = any(node_columns(cells) for _, cells in sheet.head[: len(sheet.head) - len(rows)])
     widths = [len(cells) for _, cells in rows]
-    if layout != "list" and not named and widths[:1] == [1] < widths[1:2]:
+    counted = widths[:1] == [1] < widths[1:2] and to_number(rows[1][1][0]) is not None
+    if counted and layout != "list" and not named:
         sheet.head = rows
         if widths[1] == 2 and widths != [1, 2, 2] and layout != "matrix":
             return read_one_of_several(sheet, problem)
@@ -58,10 +62,10 @@ def read_layout(
     form = sheet.find_form(header, known=node_columns, doubt=False)
     if layout == "matrix" if layout else _holds_matrix(sheet):
         values, names = read_named_matrix(sheet, header)
-        labels = names if names and len(set(names)) == len(values) else ()
-        return Contents(
-            values, list(map(int, labels)) if all(map(str.isdecimal, labels)) else labels
-        )
+        choices = names or (), [form.names[k] for k in form.numeric] if form.names else ()
+        labels = next((names for names in choices if len(set(names)) == len(values)), ())
+        numbered = all(map(str.isdecimal, labels))
+        return Contents(values, list(map(int, labels)) if numbered else labels)
     sheet.refuse_numbered()
     columns, notes = edge_columns(sheet)
     listed = read_edges(sheet, columns, header)
@@ -75,7 +79,9 @@ def _plain(lines: Iterable[Line]) -> Iterator[Line]:
     """Without the comments of graph files, and with networkx's tuples and dictionaries as cells."""
     for line in lines:
         if _MARK.search(text := line[1]):
-            text = _NETWORKX_DATA.sub(lambda data: data[1] or "1", _COMMENT.sub("", text))
+            if data := _NETWORKX_DATA.search(text):
+                text = text[: data.start()] + (data[1] or "1")
+            text = _COMMENT.sub("", text) if _MARK.search(text) else text
             line = line[0], TUPLE.sub(r'"\g<0>"', text) if text.startswith("(") else text
         yield line
 

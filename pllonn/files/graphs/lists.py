@@ -84,9 +84,9 @@ def read_edges(sheet: Sheet, columns: Sequence[int], header: bool | None) -> Con
 
     entries = gather(sheet, parts(), 2 * MAX_NEURONS)
     uses = np.bincount(np.concatenate(entries.coords))
-    _refuse_damage(sheet, list(places), lines, uses)
     if header is None:
         _refuse_doubtful_heading(sheet, places, uses)
+    _refuse_damage(sheet, list(places), lines, uses)
     names: list[Hashable] = [unicodedata.normalize("NFC", name) for name in places]
     labels: Sequence[Hashable] = list(dict.fromkeys(names))
     if all(map(is_index, places)):
@@ -97,7 +97,7 @@ def read_edges(sheet: Sheet, columns: Sequence[int], header: bool | None) -> Con
     index = {label: place for place, label in enumerate(labels)}
     order = np.array([index[name] for name in names], np.int32)
     entries = sparse.coo_array((entries.data, order[np.array(entries.coords)]), (len(labels),) * 2)
-    return Contents(entries, labels, _case(places), "list")
+    return Contents(entries, labels, _near_twins(map(str, labels)), "list")
 
 
 def _numbering(used: list[int]) -> Sequence[int]:
@@ -129,11 +129,17 @@ def _refuse_doubtful_heading(sheet: Sheet, places: dict[str, int], uses: NDArray
     for line, cells in sheet.head[: form.start]:
         nodes = sum(cell in places for cell in cells[:2])
         weighed = len(cells) == 3 and to_number(cells[2]) is not None
-        if node_columns(cells):
-            doubtful = bool(nodes) and len(cells) == 2 and cells[0].lower() != "source"
+        if len(cells) == form.width == 2:
+            shared = any(cell in places and not is_index(cell) for cell in cells)
+            doubtful = shared and cells[0].lower() != "source"
         else:
             doubtful = nodes + weighed >= 2 or (weighed and sheet.separator != " ")
-        if doubtful and cells[0] and not form.index:
+        if (
+            doubtful
+            and cells[0]
+            and not form.index
+            and (form.width == 2 or not node_columns(cells))
+        ):
             raise sheet.error(line, _EDGE_OR_HEADING)
         long = sheet.separator == " " and len(cells) > form.width == 2 + is_index(cells[-1])
         if long and any(cells[k] in places and not is_index(cells[k]) for k in (0, 1 - form.width)):
@@ -143,9 +149,10 @@ def _refuse_doubtful_heading(sheet: Sheet, places: dict[str, int], uses: NDArray
         raise sheet.error(sheet.head[form.start][0], _EDGE_OR_HEADING)
 
 
-def _case(names: Iterable[str]) -> tuple[str, ...]:
+def _near_twins(names: Iterable[str]) -> tuple[str, ...]:
     spellings: dict[str, str] = {}
     for name in names:
-        if (other := spellings.setdefault(name.casefold(), name)) != name:
-            return (f"names that differ in case, as {other!r} and {name!r} do, are separate nodes",)
+        plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        if (other := spellings.setdefault(plain, name)) != name:
+            return (f"names that barely differ, as {other!r} and {name!r} do, are separate nodes",)
     return ()
