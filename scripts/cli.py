@@ -64,6 +64,7 @@ EXTRAS = {
     "amaranth_boards": "boards",
     "cocotb": "verify",
     "cocotb_tools": "verify",
+    "cryptography": "dask",
     "distributed": "dask",
 }
 

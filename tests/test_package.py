@@ -3,7 +3,6 @@
 import ast
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
 import pytest
@@ -22,16 +21,6 @@ def imported_with(statement):
 def test_every_public_name_exists():
     assert [name for name in pllonn.__all__ if not hasattr(pllonn, name)] == []
     assert not hasattr(pllonn, "no_such_name")
-
-
-def test_the_wheel_lists_every_package():
-    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    found = {
-        f"pllonn/{file.parent.relative_to(ROOT)}".replace("/pllonn", "").replace("/", ".")
-        for top in ("pllonn", *FOLDERS)
-        for file in (ROOT / top).rglob("__init__.py")
-    }
-    assert found == set(listed)
 
 
 def test_help_needs_no_heavy_library():

@@ -69,9 +69,10 @@ def maxcut(graph: Any, **options: Unpack[Options]) -> Cut:
     )
 
 
-def qubo(matrix: Any, *, maximise: bool = False, **options: Unpack[Options]) -> Assignment:
+def qubo(matrix: Any, *, maximise: bool | None = None, **options: Unpack[Options]) -> Assignment:
     """Minimise x'Qx over bits. Q is a matrix, a ``{(i, j): coefficient}`` mapping or a graph."""
     problem = as_qubo(matrix)
+    maximise = problem.maximise if maximise is None else maximise
     sign = -1 if maximise else 1
     search = anneal(sign * problem.couplings(), **options)
     bits = (search.spins[:, :-1] == search.spins[:, -1:]).astype(np.int8)
