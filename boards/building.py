@@ -14,7 +14,7 @@ from pllonn.design import Design
 from pllonn.engine import Program
 from pllonn.errors import InputError
 from pllonn.frames import DEFAULT_BAUD
-from pllonn.hdl.uart import clocks_per_bit
+from pllonn.hdl.link.uart import clocks_per_bit
 
 # A build that chooses its own clock tries again this often, at this share of the Fmax that it
 # reached: the new clock changes the netlist, and with it the placement.

@@ -11,7 +11,7 @@ from pllonn.boards.cores import CoreSource, describe, make_core, registers_of
 from pllonn.errors import InputError
 from pllonn.files.outputs import refuse_foreign, write_files
 from pllonn.hdl.axi import AxiCore
-from pllonn.hdl.netlist import verilog
+from pllonn.hdl.backend.netlist import verilog
 from pllonn.register_text import register_table
 from pllonn.settings import Settings
 

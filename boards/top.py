@@ -10,8 +10,8 @@ from amaranth.lib.wiring import In, Out
 
 from pllonn.bus import Wait, Write
 from pllonn.frames import DEFAULT_BAUD
-from pllonn.hdl.button import Debouncer, ScriptPlayer
 from pllonn.hdl.link import DEFAULT_BUFFER_BYTES, UartLink
+from pllonn.hdl.link.button import Debouncer, ScriptPlayer
 
 LEDS = ("locked", "started", "attached")
 

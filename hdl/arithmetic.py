@@ -1,6 +1,7 @@
-"""Expressions that a core repeats for every neuron, shaped to synthesise small."""
+"""Expressions that several blocks use, shaped to synthesise small."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 
 from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.utils import ceil_log2
@@ -49,3 +50,29 @@ def field_of(words: Sequence[Value], number: int, width: int) -> Value:
     """
     first, offset = divmod(number * width, len(words[0]))
     return Cat(words[first : first + 2])[offset : offset + width]
+
+
+def tree(values: Sequence[Value], combine: Callable[[Value, Value], Value]) -> Value:
+    """Combine values in pairs, so that depth grows with the logarithm of their number."""
+    if len(values) == 1:
+        return values[0]
+    half = len(values) // 2
+    return combine(tree(values[:half], combine), tree(values[half:], combine))
+
+
+def any_of(values: Sequence[Value]) -> Value:
+    """The bitwise OR of the values."""
+    return tree(values, operator.or_)
+
+
+def sum_of(values: Sequence[Value]) -> Value:
+    return tree(values, operator.add)
+
+
+def tree_adders(columns: int) -> list[tuple[int, int, int]]:
+    """``(level, left, right)``: at that level, column ``right``'s subtotal joins ``left``'s."""
+    return [
+        (level, right - (1 << level), right)
+        for level in range(ceil_log2(columns))
+        for right in range(1 << level, columns, 2 << level)
+    ]

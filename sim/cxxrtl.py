@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 
 from pllonn.errors import ToolError
 from pllonn.files.atomic import replacing
-from pllonn.hdl import yosys
+from pllonn.hdl.backend import yosys
 from pllonn.sim import cxxrtl_tuning
 from pllonn.sim.fingerprint import fingerprint
 
@@ -59,7 +59,7 @@ def _compiler() -> str:
 
 
 def _translate(component: "Component", folder: Path, traceable: bool) -> None:
-    from pllonn.hdl.netlist import keep_repeated, rtlil
+    from pllonn.hdl.backend.netlist import keep_repeated, rtlil
 
     text = rtlil(component, "top")
     (folder / "design.il").write_text(text)

@@ -71,7 +71,7 @@ class RtlEngine:
     def _key(self, design: Design) -> str:
         if self._loop_filter is None:
             return repr(design)
-        from pllonn.hdl.netlist import rtlil
+        from pllonn.hdl.backend.netlist import rtlil
 
         # A user's filter can change in any way, so it is known by the logic that it makes.
         return f"{design!r} {rtlil(self._loop_filter(design), 'filter')}"

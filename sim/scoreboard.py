@@ -7,10 +7,10 @@ import numpy as np
 from pllonn.boards.driver import Driver
 from pllonn.engine import Program, Progress, Records, no_progress
 from pllonn.errors import PllonnError
-from pllonn.sim.blocks import LoopFilter, pi_filter
 from pllonn.sim.model import ModelEngine
-from pllonn.sim.neurons import Neurons
-from pllonn.sim.synapses import Synapses
+from pllonn.sim.model.blocks import LoopFilter, pi_filter
+from pllonn.sim.model.neurons import Neurons
+from pllonn.sim.model.synapses import Synapses
 from pllonn.state import state_fields
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pllonn.engine import Program, Progress, no_progress
+from pllonn.hdl.backend.netlist import verilog
 from pllonn.hdl.core import Core
-from pllonn.hdl.netlist import verilog
 from pllonn.hdl.orthogonal.core import FilterCore
-from pllonn.sim.blocks import LoopFilter, pi_filter
 from pllonn.sim.icarus import run_bench
+from pllonn.sim.model.blocks import LoopFilter, pi_filter
 
 
 def verify_verilog(

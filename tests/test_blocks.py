@@ -10,7 +10,7 @@ from pllonn.hdl.comparator import Comparator
 from pllonn.hdl.delay_tap import DelayTap
 from pllonn.hdl.detectors import Pfd
 from pllonn.hdl.loop_filter import PiFilter
-from pllonn.sim import blocks
+from pllonn.sim.model import blocks
 
 
 def outputs(block, cases, names):

@@ -10,7 +10,7 @@ from pllonn.boards.standalone import free_run
 from pllonn.boards.top import BoardTop
 from pllonn.design import Design
 from pllonn.errors import InputError
-from pllonn.hdl.netlist import verilog
+from pllonn.hdl.backend.netlist import verilog
 from pllonn.sim.icarus import run_bench
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from pllonn import Anneal, Settings, Spread, run
 from pllonn.readout import split_phases
-from pllonn.sim import blocks
+from pllonn.sim.model import blocks
 
 
 def pulses(detector, reference, feedback, *options):

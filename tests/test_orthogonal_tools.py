@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from pllonn.hdl.netlist import verilog
+from pllonn.hdl.backend.netlist import verilog
 from pllonn.hdl.orthogonal.core import FilterCore
 from pllonn.orthogonal.design import FilterDesign
 from pllonn.sim.emulator import EmulatedBoard

@@ -6,12 +6,12 @@ import pytest
 from pllonn.boards.parts import PARTS
 from pllonn.boards.synthesis import synthesize
 from pllonn.design import Design
-from pllonn.hdl.accumulator import Accumulator
-from pllonn.hdl.lane import Lane
-from pllonn.hdl.snapshot import Snapshot
-from pllonn.hdl.table_loader import EntryAdder
-from pllonn.hdl.table_row import TableRow
-from pllonn.hdl.weight_bank import WeightBank
+from pllonn.hdl.core.lane import Lane
+from pllonn.hdl.synapses.event.accumulator import Accumulator
+from pllonn.hdl.synapses.event.snapshot import Snapshot
+from pllonn.hdl.synapses.event.weight_bank import WeightBank
+from pllonn.hdl.synapses.parallel.table_loader import EntryAdder
+from pllonn.hdl.synapses.parallel.table_row import TableRow
 from pllonn.scripts.benchmarks import hopfield_peer
 from pllonn.scripts.benchmarks.clock_counts import count_clocks, standard_job
 from pllonn.scripts.benchmarks.hardware import ULX3S, ZYNQ, ZYNQ_EVENT, ZYNQ_PARALLEL

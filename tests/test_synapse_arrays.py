@@ -5,8 +5,8 @@ import pytest
 from amaranth.sim import Simulator
 
 from pllonn.design import Design
-from pllonn.hdl.event_array import EventArray
-from pllonn.hdl.parallel_array import ParallelArray
+from pllonn.hdl.synapses.event.array import EventArray
+from pllonn.hdl.synapses.parallel.array import ParallelArray
 
 ARRAYS = {"event": EventArray, "parallel": ParallelArray}
 

@@ -5,7 +5,7 @@ import pytest
 from amaranth.sim import Simulator
 
 from pllonn.errors import InputError
-from pllonn.hdl.uart import UartReceiver, UartTransmitter, clocks_per_bit
+from pllonn.hdl.link.uart import UartReceiver, UartTransmitter, clocks_per_bit
 
 BAUD = 1_000_000
 OCTETS = [0x00, 0xFF, 0x55, 0xAA, 0x01, 0x80, 0x7F, 0xFE] * 2

@@ -8,9 +8,9 @@ import pytest
 from pllonn import Anneal, Design, Network, Settings, Spread
 from pllonn.hdl.comparator import Comparator
 from pllonn.hdl.core import Core
+from pllonn.hdl.core.lock_detector import LockDetector
 from pllonn.hdl.delay_tap import DelayTap
 from pllonn.hdl.detectors import Pfd
-from pllonn.hdl.lock_detector import LockDetector
 from pllonn.hdl.loop_filter import PiFilter
 from pllonn.hdl.nco import Nco
 from pllonn.program import plan

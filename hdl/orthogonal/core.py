@@ -6,10 +6,10 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from pllonn.hdl.bus import BUS, BusPort
+from pllonn.hdl.bus.register_file import RegisterFile
 from pllonn.hdl.orthogonal.blocks import WINDOWS, Blocks
 from pllonn.hdl.orthogonal.parallel_blocks import ParallelBlocks
 from pllonn.hdl.orthogonal.serial_blocks import SerialBlocks
-from pllonn.hdl.register_file import RegisterFile
 from pllonn.orthogonal.design import WORD_BITS, FilterDesign
 from pllonn.orthogonal.registers import (
     LOCK_BITS,

@@ -7,7 +7,7 @@ from amaranth.hdl import Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from pllonn.hdl.logic import sum_of
+from pllonn.hdl.arithmetic import sum_of
 from pllonn.hdl.orthogonal.blocks import advanced
 from pllonn.hdl.orthogonal.detector import SineDetector, filtered
 from pllonn.orthogonal.algebra import loop_signs, partner_mask

@@ -9,7 +9,7 @@ from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
-from pllonn.hdl.logic import sum_of
+from pllonn.hdl.arithmetic import sum_of
 
 # Outputs that vote on whether most have toggled. A wrong vote costs clocks, never a result, and
 # is likely only when it costs few; counting every output would take a deep pipeline.

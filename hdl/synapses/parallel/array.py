@@ -8,11 +8,10 @@ from amaranth.lib.fifo import SyncFIFO
 from numpy.typing import NDArray
 
 from pllonn.design import Design
-from pllonn.hdl.accumulator import tree_adders
-from pllonn.hdl.arithmetic import registered
-from pllonn.hdl.synapses import SynapseArray
-from pllonn.hdl.table_loader import TableLoader
-from pllonn.hdl.table_row import (
+from pllonn.hdl.arithmetic import registered, tree_adders
+from pllonn.hdl.synapses.array import SynapseArray
+from pllonn.hdl.synapses.parallel.table_loader import TableLoader
+from pllonn.hdl.synapses.parallel.table_row import (
     ADDRESS_BITS,
     TABLE_INPUTS,
     TableRow,

@@ -8,7 +8,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from pllonn.design import Block, Design
-from pllonn.hdl.beats import Beats, beat_signature, tick_ends
+from pllonn.hdl.core.beats import Beats, beat_signature, tick_ends
 from pllonn.hdl.layouts import MODE
 
 

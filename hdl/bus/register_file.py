@@ -9,8 +9,8 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
+from pllonn.hdl.arithmetic import any_of
 from pllonn.hdl.bus import BUS, BusPort
-from pllonn.hdl.logic import any_of
 from pllonn.register_map import Access, RegisterMap
 
 

@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 
 from pllonn.frames import HEADER, LINK_VERSION, TRAILER, WORD_BYTES, Opcode
 from pllonn.hdl.bus import BUS, BusPort
-from pllonn.hdl.uart import BYTES, UNSTALLED_BYTES
+from pllonn.hdl.link.uart import BYTES, UNSTALLED_BYTES
 
 
 class LinkExecutor(wiring.Component):

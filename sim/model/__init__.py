@@ -7,10 +7,10 @@ import numpy as np
 from pllonn.design import RESTART_STRIDE, Design
 from pllonn.engine import Integers, Program, Progress, Records, no_progress
 from pllonn.registers import Mode
-from pllonn.sim.blocks import Bits, LoopFilter, pi_filter
-from pllonn.sim.monitors import LockDetector, Scorer
-from pllonn.sim.neurons import Neurons
-from pllonn.sim.synapses import Synapses
+from pllonn.sim.model.blocks import Bits, LoopFilter, pi_filter
+from pllonn.sim.model.monitors import LockDetector, Scorer
+from pllonn.sim.model.neurons import Neurons
+from pllonn.sim.model.synapses import Synapses
 
 # Neurons stepped at once. Annealing takes few enough to stay in the cache. A recall takes more, as
 # its batch ends with a few slow runs on which only Python's overhead counts.

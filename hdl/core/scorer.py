@@ -8,8 +8,8 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from pllonn.design import SCORE_LAG, Design
-from pllonn.hdl.beats import Beats, beat_signature, tick_begins, tick_ends
-from pllonn.hdl.logic import sum_of
+from pllonn.hdl.arithmetic import sum_of
+from pllonn.hdl.core.beats import Beats, beat_signature, tick_begins, tick_ends
 
 
 class Scorer(wiring.Component):

@@ -6,7 +6,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from pllonn.design import DECAY_SHIFT, NEURON_STRIDE, RATE_BITS, RESTART_STRIDE, Design
-from pllonn.hdl.beats import Beats, beat_signature, tick_ends
+from pllonn.hdl.core.beats import Beats, beat_signature, tick_ends
 from pllonn.registers import core_registers
 
 

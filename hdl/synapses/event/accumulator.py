@@ -6,16 +6,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
-from pllonn.hdl.arithmetic import add_or_subtract, registered
-
-
-def tree_adders(columns: int) -> list[tuple[int, int, int]]:
-    """``(level, left, right)``: at that level, column ``right``'s subtotal joins ``left``'s."""
-    return [
-        (level, right - (1 << level), right)
-        for level in range(ceil_log2(columns))
-        for right in range(1 << level, columns, 2 << level)
-    ]
+from pllonn.hdl.arithmetic import add_or_subtract, registered, tree_adders
 
 
 class Accumulator(wiring.Component):

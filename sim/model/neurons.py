@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from pllonn.design import LOCK_LAG, NEURON_STRIDE, RATE_BITS, SCORE_LAG, SECTOR_BITS, Block
 from pllonn.engine import Integers, Program
 from pllonn.registers import Mode
-from pllonn.sim import blocks
-from pllonn.sim.blocks import Bits, DelayLine, Gains, LoopFilter, Numbers, Pfd
-from pllonn.sim.synapses import Synapses
+from pllonn.sim.model import blocks
+from pllonn.sim.model.blocks import Bits, DelayLine, Gains, LoopFilter, Numbers, Pfd
+from pllonn.sim.model.synapses import Synapses
 from pllonn.state import TRIM_PHASE_BITS, state_fields
 
 

@@ -10,12 +10,12 @@ from amaranth.lib import data
 from numpy.typing import NDArray
 
 from pllonn.design import Design
-from pllonn.hdl.accumulator import Accumulator, tree_adders
-from pllonn.hdl.arithmetic import field_of
-from pllonn.hdl.edge_encoder import EdgeEncoder
-from pllonn.hdl.snapshot import Snapshot
-from pllonn.hdl.synapses import SynapseArray
-from pllonn.hdl.weight_bank import WeightBank
+from pllonn.hdl.arithmetic import field_of, tree_adders
+from pllonn.hdl.synapses.array import SynapseArray
+from pllonn.hdl.synapses.event.accumulator import Accumulator
+from pllonn.hdl.synapses.event.edge_encoder import EdgeEncoder
+from pllonn.hdl.synapses.event.snapshot import Snapshot
+from pllonn.hdl.synapses.event.weight_bank import WeightBank
 
 
 def _packed(column: NDArray[np.integer], bits: int) -> int:

@@ -13,8 +13,7 @@ from amaranth.utils import ceil_log2
 from numpy.typing import NDArray
 
 from pllonn.design import Design
-from pllonn.hdl.accumulator import tree_adders
-from pllonn.hdl.arithmetic import add_or_subtract, narrowed, negated_if, registered
+from pllonn.hdl.arithmetic import add_or_subtract, narrowed, negated_if, registered, tree_adders
 
 # LUT RAM is cheapest for each bit at 32 entries. Inverting every output only negates their sum, so
 # a table serves one output more than it has address bits: the others are taken relative to it.

@@ -10,8 +10,8 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
 from pllonn.hdl.arithmetic import select
-from pllonn.hdl.bit_picker import BitPicker
-from pllonn.hdl.toggle_queue import ToggleQueue
+from pllonn.hdl.synapses.event.bit_picker import BitPicker
+from pllonn.hdl.synapses.event.toggle_queue import ToggleQueue
 
 # Outputs of each bank in one group.
 GROUP_ROWS = 16

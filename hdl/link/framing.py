@@ -8,7 +8,7 @@ from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.wiring import In, Out
 
 from pllonn.frames import ESCAPE, ESCAPED_BIT, FLAG, WORD_BYTES
-from pllonn.hdl.uart import BYTES, UNSTALLED_BYTES
+from pllonn.hdl.link.uart import BYTES, UNSTALLED_BYTES
 
 
 def _serial_crc(m: Module, octet: Value, *, take: Value) -> Processor:

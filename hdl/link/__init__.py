@@ -10,9 +10,9 @@ from amaranth.utils import ceil_log2
 from pllonn.errors import require_one_of
 from pllonn.frames import WORD_BYTES
 from pllonn.hdl.bus import BUS, BusPort
-from pllonn.hdl.framing import FrameReceiver, FrameSender
-from pllonn.hdl.link_executor import LinkExecutor
-from pllonn.hdl.uart import UartReceiver, UartTransmitter
+from pllonn.hdl.link.executor import LinkExecutor
+from pllonn.hdl.link.framing import FrameReceiver, FrameSender
+from pllonn.hdl.link.uart import UartReceiver, UartTransmitter
 
 # One block RAM of an iCE40.
 DEFAULT_BUFFER_BYTES = 512

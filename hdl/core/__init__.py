@@ -14,15 +14,15 @@ from pllonn.engine import Program
 from pllonn.errors import require_within
 from pllonn.hdl.arithmetic import select
 from pllonn.hdl.bus import BUS, BusPort
+from pllonn.hdl.bus.register_file import RegisterFile
+from pllonn.hdl.core.bank import BANK_REGISTERS, NeuronBank
+from pllonn.hdl.core.lock_detector import LockDetector
+from pllonn.hdl.core.scorer import Scorer
+from pllonn.hdl.core.sequencer import Sequencer
+from pllonn.hdl.core.upload import Upload
 from pllonn.hdl.layouts import MODE
-from pllonn.hdl.lock_detector import LockDetector
 from pllonn.hdl.loop_filter import LoopFilter, PiFilter
-from pllonn.hdl.neuron_bank import BANK_REGISTERS, NeuronBank
-from pllonn.hdl.register_file import RegisterFile
-from pllonn.hdl.scorer import Scorer
-from pllonn.hdl.sequencer import Sequencer
-from pllonn.hdl.synapses import SynapseArray
-from pllonn.hdl.upload import Upload
+from pllonn.hdl.synapses.array import SynapseArray
 from pllonn.program import padded_weights, registers_for
 from pllonn.registers import Command, Status, core_registers, identification
 from pllonn.settings import Settings
@@ -144,10 +144,10 @@ class Core(wiring.Component):
     def _array(self) -> SynapseArray:
         weights = padded_weights(self._preload) if self._preload else None
         if self.design.array == "parallel":
-            from pllonn.hdl.parallel_array import ParallelArray
+            from pllonn.hdl.synapses.parallel.array import ParallelArray
 
             return ParallelArray(self.design, weights=weights)
-        from pllonn.hdl.event_array import EventArray
+        from pllonn.hdl.synapses.event.array import EventArray
 
         return EventArray(self.design, weights=weights)
 

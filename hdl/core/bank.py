@@ -11,14 +11,14 @@ from amaranth.lib.wiring import In, Out
 from pllonn.design import SECTOR_BITS, Block, Design
 from pllonn.engine import Program
 from pllonn.hdl.arithmetic import registered, select
-from pllonn.hdl.beats import Beats, beat_signature, gather, late_beats, tick_ends
 from pllonn.hdl.bus import BUS, BusPort
-from pllonn.hdl.lane import Lane
+from pllonn.hdl.core.beats import Beats, beat_signature, gather, late_beats, tick_ends
+from pllonn.hdl.core.lane import Lane
+from pllonn.hdl.core.state_port import StatePort
+from pllonn.hdl.core.timebase import LeakTimer, Salts, Schedule
 from pllonn.hdl.layouts import MODE, SHARED_REGISTERS, controls_layout
 from pllonn.hdl.loop_filter import LoopFilter
 from pllonn.hdl.phase_correction import FastClock
-from pllonn.hdl.state_port import StatePort
-from pllonn.hdl.timebase import LeakTimer, Salts, Schedule
 from pllonn.registers import core_registers
 
 BANK_REGISTERS = (

@@ -5,8 +5,8 @@ from collections import deque
 import numpy as np
 
 from pllonn.design import LOCK_LAG, SCORE_LAG
-from pllonn.sim.blocks import Bits, any_neuron
-from pllonn.sim.neurons import Neurons
+from pllonn.sim.model.blocks import Bits, any_neuron
+from pllonn.sim.model.neurons import Neurons
 
 
 class LockDetector:

@@ -6,7 +6,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from pllonn.design import Design
-from pllonn.hdl.beats import Beats, beat_signature, tick_begins
+from pllonn.hdl.core.beats import Beats, beat_signature, tick_begins
 
 
 class LockDetector(wiring.Component):

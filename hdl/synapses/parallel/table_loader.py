@@ -10,7 +10,12 @@ from amaranth.lib.wiring import In, Out
 
 from pllonn.design import Design
 from pllonn.hdl.arithmetic import add_or_subtract, field_of
-from pllonn.hdl.table_row import ADDRESS_BITS, TABLE_INPUTS, sum_shape, table_count
+from pllonn.hdl.synapses.parallel.table_row import (
+    ADDRESS_BITS,
+    TABLE_INPUTS,
+    sum_shape,
+    table_count,
+)
 
 
 class EntryAdder(wiring.Component):
