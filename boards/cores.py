@@ -4,6 +4,7 @@ from typing import Any
 
 from pllonn.design import Design
 from pllonn.engine import Program
+from pllonn.hdl.synapses import array_kind
 from pllonn.orthogonal.design import FilterDesign
 from pllonn.orthogonal.registers import filter_registers
 from pllonn.register_map import RegisterMap
@@ -37,9 +38,7 @@ def describe(source: CoreSource) -> str:
     design = design_of(source)
     if isinstance(design, FilterDesign):
         return design.describe()
-    array = f"{design.array} array"
-    if design.array == "event":
-        array += f" (fold {design.fold}, columns {design.columns})"
+    array = array_kind(design).describe()
     preloaded = ", preloaded" if isinstance(source, Program) else ""
     return (
         f"{design.neurons} neurons, {design.build} build, {array}, "

@@ -9,7 +9,7 @@ from pllonn.bus import Bus, Operation, Read, Words, pack_bits, unpack_bits
 from pllonn.design import Design
 from pllonn.engine import Integers, Program, Progress, Records, no_progress
 from pllonn.errors import DeviceError
-from pllonn.program import padded_weights
+from pllonn.hdl.synapses import array_kind
 from pllonn.registers import (
     IDENTITY,
     VERSION,
@@ -37,7 +37,7 @@ class Driver:
     def __init__(self, bus: Bus, *, name: str = "driver") -> None:
         self.name, self._bus = name, bus
         self.design = _identify(bus)
-        self._registers = core_registers(self.design)
+        self._registers, self._array = core_registers(self.design), array_kind(self.design)
         self._weights: Words | None = None
 
     def core_for(self, wanted: Design) -> Design:
@@ -65,7 +65,7 @@ class Driver:
         halt = [registers["command"].write(Command.STOP), self._wait(1, pace=2**16)]
         settings = [registers[name].write(value) for name, value in program.registers.items()]
         [status] = self._bus.transact([*halt, *settings, registers["status"].read()])
-        words = pack_bits(padded_weights(program).T, self.design.weight_bits).ravel()
+        words = self._array.upload(program)
         kept = self._weights is not None and np.array_equal(words, self._weights)
         if not (kept and status[0] & Status.LOADED):
             self._upload(words)
@@ -119,7 +119,7 @@ class Driver:
         ]
 
     def _wait(self, ticks: int, pace: int) -> Operation:
-        slowest_tick = self.design.neurons + self.design.fold + pace + 64
+        slowest_tick = self._array.slowest_tick() + pace
         return self._registers["status"].wait_until_clear(Status.BUSY, (ticks + 64) * slowest_tick)
 
     def read_fields(self, names: Iterable[str], neurons: int) -> list[Operation]:

@@ -9,7 +9,8 @@ from math import ceil
 from typing import Any
 
 from pllonn.boards.parts import ECP5, GOWIN, ICE40, XILINX7, Family, Part, Resources
-from pllonn.design import Design
+from pllonn.design import ARRAYS, Design
+from pllonn.hdl.synapses import array_kind
 from pllonn.state import state_fields, trim_fields
 
 # An estimate may be this much too high.
@@ -75,12 +76,12 @@ def _lanes(design: Design, fabric: _Fabric) -> tuple[float, float]:
 
 
 def _array(design: Design, fabric: _Fabric) -> tuple[float, float]:
-    neurons, bits, columns = design.neurons, design.weight_bits, design.columns
-    if design.array == "parallel":
-        return fabric.logic * 0.7 * bits * neurons**2, 0
-    each = 2 * design.sum_bits + design.delivered_bits + 8 + (2 * bits + 4) * (columns - 1)
-    luts, brams = fabric.memory(ceil(neurons / columns), neurons * bits)
-    return fabric.logic * neurons * each + columns * luts, columns * brams
+    size = array_kind(design).size()
+    luts, brams = fabric.logic * size.luts, 0.0
+    for count, rows, bits in size.memories:
+        each = fabric.memory(rows, bits)
+        luts, brams = luts + count * each[0], brams + count * each[1]
+    return luts, brams
 
 
 def hopeless(design: Design, part: Part, *, linked: bool = False) -> bool:
@@ -94,7 +95,7 @@ def design_for(part: Part, *, linked: bool = False, **choices: Any) -> Design:
     If nothing is sure to fit, it is the fastest of those that come nearest.
     """
     design = Design(**choices)
-    if design.array == "parallel":
+    if not ARRAYS[design.array].folds:
         return design
     folds, columns = [design.fold], [design.columns]
     if not choices.get("fold"):

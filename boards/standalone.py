@@ -3,21 +3,13 @@
 import math
 
 from pllonn.bus import Wait, Write
-from pllonn.design import Design
 from pllonn.engine import Program
 from pllonn.errors import require_within
+from pllonn.hdl.synapses import array_kind
 from pllonn.registers import Command, Mode, Status, core_registers
 
 # At the default 32 ticks a period, the oscillators then run at 1 kHz.
 DEFAULT_TICK_HZ = 32_000
-# Generous room for the stages between one tick and the next.
-_PIPELINE_CLOCKS = 32
-
-
-def slowest_tick(design: Design) -> int:
-    """Clocks that are enough for any tick, even the first, which applies every column."""
-    columns = design.neurons if design.array == "event" else 0
-    return columns + design.fold + _PIPELINE_CLOCKS
 
 
 def free_run(
@@ -29,7 +21,7 @@ def free_run(
     or as near to it as the core can keep.
     """
     registers = core_registers(program.design)
-    fastest = math.floor(clock_hz / slowest_tick(program.design))
+    fastest = math.floor(clock_hz / array_kind(program.design).slowest_tick())
     slowest = math.ceil(clock_hz / (2 ** registers["pace"].bits - 1))
     if tick_hz is None:
         tick_hz = min(DEFAULT_TICK_HZ, fastest)

@@ -3,28 +3,27 @@
 from typing import Any
 
 from amaranth.build import Platform
-from amaranth.hdl import Module, Mux, Signal, signed
+from amaranth.hdl import Module, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 PFD_STATE = data.StructLayout({"up": 1, "down": 1, "reference": 1, "feedback": 1})
 
 
-class Pfd(wiring.Component):
-    """One tick of the two-flop phase-frequency detector. Combinational.
+class Detector(wiring.Component):
+    """One tick of a phase detector. Combinational. Subclass this to make your own.
 
-    Textbook: a rising reference sets UP, a rising feedback sets DOWN, and both set is neither.
-    Slip-free: the same edges start a pulse, but it ends whenever the inputs agree, so extra
-    crossings of a sum are not mistaken for a frequency error. UP and DOWN are never both high.
+    On the next tick the loop filter's error is ``up - down``, so never raise both.
 
     Members
     -------
     state : In(PFD_STATE)
-        The two flops, and both inputs as they were a tick ago.
+        What ``next`` was a tick ago; the neuron stores it. At the start of a run ``up`` and
+        ``down`` are low, and the other two equal the neuron's output.
     reference, feedback : In(1)
-    textbook : In(1)
-    both_edges : In(1)
-        Falling edges start slip-free pulses too. If both inputs move, the rising one wins.
+        The squared sum and the neuron's own output.
+    textbook, both_edges : In(1)
+        The modes of those names.
     next : Out(PFD_STATE)
     """
 
@@ -47,6 +46,16 @@ class Pfd(wiring.Component):
             }
         )
 
+
+class Pfd(Detector):
+    """The two-flop phase-frequency detector. Its state also keeps both inputs, to find edges.
+
+    Textbook: a rising reference sets UP, a rising feedback sets DOWN, and both set is neither.
+    Slip-free: the same edges start a pulse, but it ends whenever the inputs agree, so extra
+    crossings of a sum are not mistaken for a frequency error. With ``both_edges``, falling edges
+    start slip-free pulses too; if both inputs move, the rising one wins.
+    """
+
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         last, reference, feedback = self.state, self.reference, self.feedback
@@ -66,29 +75,4 @@ class Pfd(wiring.Component):
                 m.d.comb += self.next.down.eq(1)
             with m.Else():
                 m.d.comb += [self.next.up.eq(last.up), self.next.down.eq(last.down & ~last.up)]
-        return m
-
-
-class Multiplier(wiring.Component):
-    """Multiply a sum by a square wave of ±1. Combinational.
-
-    Members
-    -------
-    total : In(signed(sum_bits))
-        Never the most negative value.
-    local : In(1)
-    product : Out(signed(sum_bits))
-    """
-
-    total: Signal
-    local: Signal
-    product: Signal
-
-    def __init__(self, *, sum_bits: int) -> None:
-        shape = signed(sum_bits)
-        super().__init__({"total": In(shape), "local": In(1), "product": Out(shape)})
-
-    def elaborate(self, platform: Platform | None) -> Module:
-        m = Module()
-        m.d.comb += self.product.eq(Mux(self.local, self.total, -self.total))
         return m

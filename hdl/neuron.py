@@ -1,5 +1,6 @@
 """The PLL neuron, as a step function from one state to the next."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from amaranth.build import Platform
@@ -11,13 +12,21 @@ from pllonn.design import LOCK_LAG, SCORE_LAG, Block, Design
 from pllonn.hdl.arithmetic import add_or_subtract
 from pllonn.hdl.comparator import Comparator
 from pllonn.hdl.delay_tap import DelayTap
-from pllonn.hdl.detectors import PFD_STATE, Multiplier, Pfd
+from pllonn.hdl.detectors import PFD_STATE, Detector, Pfd
 from pllonn.hdl.layouts import controls_layout, state_layout, trim_layout
 from pllonn.hdl.loop_filter import LoopFilter, PiFilter
 from pllonn.hdl.nco import Nco
 from pllonn.hdl.noise import Xorshift
 from pllonn.hdl.phase_correction import SamplingFlop
 from pllonn.state import TRIM_PHASE_BITS
+
+
+@dataclass(frozen=True)
+class Slots:
+    """The blocks of a neuron that a user may replace."""
+
+    loop_filter: type[LoopFilter] = PiFilter
+    detector: type[Detector] = Pfd
 
 
 def beat_members(design: Design) -> dict[str, Any]:
@@ -39,8 +48,8 @@ class Neuron(wiring.Component):
 
     The sum passes the comparator, the delay tap and the sampling flop to the detector, whose
     other input is the neuron's own output, delayed to match. The detector's output is stored,
-    and steers the NCO through the loop filter on the next tick. A multiplier takes the whole sum
-    through the tap instead. The output is high in the first half of a turn.
+    and steers the NCO through the loop filter on the next tick. The output is high in the first
+    half of a turn.
 
     Combinational, except that ``next.phase`` and ``next_output`` come a cycle late if
     ``design.pipelined``.
@@ -77,8 +86,8 @@ class Neuron(wiring.Component):
     opposed: Signal
     judged: Signal
 
-    def __init__(self, design: Design, *, loop_filter: type[LoopFilter] = PiFilter) -> None:
-        self._design, self._loop_filter = design, loop_filter
+    def __init__(self, design: Design, slots: Slots) -> None:
+        self._design, self._slots = design, slots
         state = state_layout(design)
         super().__init__(
             {"state": In(state), "trim": In(trim_layout(design)), "next": Out(state)}
@@ -96,15 +105,13 @@ class Neuron(wiring.Component):
             with m.If(self.controls.mode.anneal):
                 m.d.comb += self.judged.eq(late[SCORE_LAG])
 
-        verdict = self._compare(m)
-        multiplies = design.has(Block.MULTIPLIER)
-        reference: Value = self.total if multiplies else verdict
+        reference = self._heard(self._compare(m))
         feedback: Value = self.own
         if design.has(Block.DELAY_TAPS):
             reference, feedback = self._delay(m, reference)
         if design.has(Block.SAMPLING_FLOP):
             reference = self._sample(m, reference)
-        error = (self._multiply if multiplies else self._detect)(m, reference, feedback)
+        error = self._detect(m, reference, feedback)
         start = self._start_phase(self._make_noise(m))
         phase = self._oscillate(m, error, start)
 
@@ -117,10 +124,16 @@ class Neuron(wiring.Component):
         return ~phase[self._design.phase_bits - 1]
 
     def _local(self, phase: Value) -> Value:
-        """The detector's own input: for a multiplier, the output shifted 90° ahead."""
-        if self._design.has(Block.MULTIPLIER):
-            return self._output(phase) ^ phase[self._design.phase_bits - 2]
+        """What the detector compares its input with."""
         return self._output(phase)
+
+    def _heard(self, verdict: Value) -> Value:
+        """The detector's input, before any delay."""
+        return verdict
+
+    def _heard_before(self, output: Value) -> Value:
+        """Each bit of what was heard before the run began."""
+        return output
 
     def _compare(self, m: Module) -> Value:
         dithers = self._design.has(Block.ANNEALER)
@@ -166,7 +179,7 @@ class Neuron(wiring.Component):
         return flop.o
 
     def _detect(self, m: Module, reference: Value, feedback: Value) -> Value:
-        m.submodules.pfd = pfd = Pfd()
+        m.submodules.detector = pfd = self._slots.detector()
         mode, state = self.controls.mode, self.state
         m.d.comb += [
             pfd.reference.eq(reference),
@@ -178,18 +191,9 @@ class Neuron(wiring.Component):
             m.d.comb += [pfd.state[name].eq(state[name]), self.next[name].eq(pfd.next[name])]
         return Cat(state.up | state.down, state.down).as_signed()
 
-    def _multiply(self, m: Module, total: Value, local: Value) -> Value:
-        m.submodules.multiplier = multiplier = Multiplier(sum_bits=len(total))
-        m.d.comb += [
-            multiplier.total.eq(total),
-            multiplier.local.eq(local),
-            self.next.product.eq(multiplier.product),
-        ]
-        return self.state.product
-
     def _oscillate(self, m: Module, error: Value, start: Value) -> Value:
         design, state, controls = self._design, self.state, self.controls
-        m.submodules.loop_filter = loop_filter = self._loop_filter(design)
+        m.submodules.loop_filter = loop_filter = self._slots.loop_filter(design)
         m.submodules.nco = nco = Nco(
             phase_bits=design.phase_bits,
             turn_bits=design.turn_bits,
@@ -250,8 +254,7 @@ class Neuron(wiring.Component):
         design, controls, output = self._design, self.controls, self._output(phase)
         fills = dict.fromkeys(("history", "reference", "feedback", "sampled"), output)
         fills["feedback_line"] = self._local(phase)
-        if not design.has(Block.MULTIPLIER):
-            fills["tap"] = output & ~controls.calibrate
+        fills["tap"] = self._heard_before(output) & ~controls.calibrate
         for name, _ in state_layout(design):
             if name in fills:
                 m.d.comb += self.next[name].eq(fills[name].as_signed())
@@ -262,3 +265,20 @@ class Neuron(wiring.Component):
                 )
             elif name not in ("phase", "noise"):
                 m.d.comb += self.next[name].eq(0)
+
+
+class MultiplierNeuron(Neuron):
+    """A neuron whose detector multiplies the whole sum by its own output, shifted 90° ahead."""
+
+    def _local(self, phase: Value) -> Value:
+        return self._output(phase) ^ phase[self._design.phase_bits - 2]
+
+    def _heard(self, verdict: Value) -> Value:
+        return self.total
+
+    def _heard_before(self, output: Value) -> Value:
+        return Const(0, 1)
+
+    def _detect(self, m: Module, reference: Value, feedback: Value) -> Value:
+        m.d.comb += self.next.product.eq(Mux(feedback, reference, -reference))
+        return self.state.product

@@ -2,14 +2,13 @@
 
 import enum
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from pllonn.errors import require_one_of, require_whole_fields, require_within
 
 MAX_NEURONS = 32768
 MAX_GATEWARE_NEURONS = 4096
 MAX_TAP_DEPTH = 1024
-ARRAYS = ("event", "parallel")
 
 # The integrator's bits below one step of the NCO. One leak takes 2**-LEAK_SHIFT of it.
 LEAK_SHIFT = 4
@@ -29,6 +28,20 @@ SECTOR_BITS = 12
 PIPELINED_FOLD = 3
 # With these, a recall takes under four clocks for each neuron, however many there are.
 _LANES, _TWO_COLUMN_NEURONS = 64, 96
+
+
+class Array(NamedTuple):
+    """Which of a design's ``fold`` and ``columns`` a kind of synapse array can have above 1."""
+
+    folds: bool
+    has_columns: bool
+
+
+# Each is a folder of `pllonn.hdl.synapses`. Its place here is its number in the register map.
+ARRAYS = {
+    "event": Array(folds=True, has_columns=True),
+    "parallel": Array(folds=False, has_columns=False),
+}
 
 
 class Block(enum.Flag):
@@ -95,18 +108,18 @@ class Design:
         require_within("neurons", self.neurons, 2, MAX_NEURONS)
         require_within("weight bits", self.weight_bits, 2, 16)
         require_one_of("build", self.build, tuple(BUILDS))
-        require_one_of("array", self.array, ARRAYS)
+        require_one_of("array", self.array, tuple(ARRAYS))
         require_within("tap depth", self.tap_depth, 2, MAX_TAP_DEPTH)
         require_within("lag", self.lag, 3, 16)
-        parallel = self.array == "parallel"
+        folds, has_columns = ARRAYS[self.array]
         if not self.fold:
             fold = max(min(PIPELINED_FOLD, self.neurons), self.neurons // _LANES)
-            object.__setattr__(self, "fold", 1 if parallel else fold)
+            object.__setattr__(self, "fold", fold if folds else 1)
         if not self.columns:
-            two = not parallel and self.neurons >= _TWO_COLUMN_NEURONS
+            two = has_columns and self.neurons >= _TWO_COLUMN_NEURONS
             object.__setattr__(self, "columns", 2 if two else 1)
-        require_within("fold", self.fold, 1, 1 if parallel else self.neurons)
-        require_within("columns", self.columns, 1, 1 if parallel else min(16, self.neurons))
+        require_within("fold", self.fold, 1, self.neurons if folds else 1)
+        require_within("columns", self.columns, 1, min(16, self.neurons) if has_columns else 1)
 
     def changed(self, **choices: Any) -> "Design":
         """This design with other values; ``fold`` and ``columns`` are chosen anew unless given."""
@@ -123,8 +136,11 @@ class Design:
 
     @property
     def lanes(self) -> int:
-        """Neuron ``i`` is stepped by lane ``i % lanes``, on beat ``i // lanes`` of a tick."""
-        return -(-self.neurons // self.fold)
+        """Neuron ``i`` is stepped by lane ``i % lanes``, on beat ``i // lanes`` of a tick.
+
+        Each of the array's columns serves an equal share of the lanes.
+        """
+        return -(-self.neurons // (self.fold * self.columns)) * self.columns
 
     @property
     def pipelined(self) -> bool:

@@ -40,6 +40,18 @@ class Mode(enum.IntFlag):
     GEOMETRIC = enum.auto()
 
 
+def design_modes(design: Design) -> Mode:
+    """The modes that a core heeds. It ignores those whose block it lacks."""
+    needs = {
+        Mode.TEXTBOOK: Block.TEXTBOOK_PFD,
+        Mode.SAMPLED: Block.SAMPLING_FLOP,
+        Mode.CALIBRATED: Block.DELAY_TAPS,
+        Mode.OWN_PHASES: Block.TRIMS,
+        Mode.ANNEAL | Mode.GEOMETRIC: Block.ANNEALER,
+    }
+    return ~Mode(sum(modes for modes, block in needs.items() if not design.has(block)))
+
+
 def identification(design: Design) -> dict[str, int]:
     """The constant registers, by which a core tells a driver what it is."""
     return {
@@ -49,7 +61,7 @@ def identification(design: Design) -> dict[str, int]:
         "weight_bits": design.weight_bits,
         "build": list(BUILDS).index(design.build),
         "blocks": design.blocks.value,
-        "array": ARRAYS.index(design.array),
+        "array": list(ARRAYS).index(design.array),
         "tap_depth": design.tap_depth,
         "lag": design.lag,
         "fold": design.fold,
@@ -62,7 +74,7 @@ def identified_design(values: Mapping[str, int]) -> Design:
     sizes = ("neurons", "weight_bits", "tap_depth", "lag", "fold", "columns")
     return Design(
         build=list(BUILDS)[values["build"]],
-        array=ARRAYS[values["array"]],
+        array=list(ARRAYS)[values["array"]],
         **{name: values[name] for name in sizes},
     )
 

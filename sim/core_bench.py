@@ -19,7 +19,7 @@ MOST_PORT_NEURONS = 12
 
 @cocotb.test()
 async def core_equals_model(dut: Any) -> None:
-    programs, loop_filter = pickle.loads(Path("job").read_bytes())
+    programs, twins = pickle.loads(Path("job").read_bytes())
     design = programs[0].design
     bus = PeekingBus(dut, design) if design.neurons > MOST_PORT_NEURONS else CocotbBus(dut)
     await start_and_reset(dut)
@@ -32,8 +32,8 @@ async def core_equals_model(dut: Any) -> None:
                     compare(
                         driver,
                         program,
-                        loop_filter=loop_filter,
                         progress=lambda share: log.write(f"{share:.9f}\n"),
+                        **twins,
                     )
                     for program in programs
                 )

@@ -1,11 +1,9 @@
-"""Putting weights straight into a compiled event array's memories, as ``$readmemh`` would."""
-
-from itertools import count
+"""Putting weights straight into a compiled array's memories, as ``$readmemh`` would."""
 
 import numpy as np
 
 from pllonn.boards.driver import Driver
-from pllonn.bus import Operation, Words, pack_bits, unpack_bits
+from pllonn.bus import Operation, Words
 from pllonn.engine import Program
 from pllonn.sim.compiled_bus import CompiledBus
 
@@ -22,18 +20,12 @@ class DepositingDriver(Driver):
         return super()._write_trims(program, run) if self._ever_trimmed else []
 
     def _upload(self, words: Words) -> None:
-        design = self.design
-        rows = -(-design.neurons // design.columns)
-        columns = np.zeros((rows * design.columns, design.column_words), np.uint32)
-        columns[: design.neurons] = words.reshape(design.neurons, -1)
-        for bank in range(design.columns):
-            bits = unpack_bits(columns[bank :: design.columns], design.neurons * design.weight_bits)
-            # A bank's tiles hold one stretch of each column after another.
-            for tile in count():
-                memory = f"array bank_{bank} tile_{tile} memory"
-                width = self._bus.width(memory)
-                self._bus.deposit(memory, pack_bits(bits[:, :width]))
-                if not (bits := bits[:, width:]).size:
-                    break
+        bus = self._bus
+        memories = self._array.memories_after(words, lambda path: bus.width(f"array {path}"))
+        if not memories:
+            super()._upload(words)
+            return
+        for path, rows in memories.items():
+            bus.deposit(f"array {path}", rows)
         self._bus.deposit("upload loaded", np.ones(1, np.uint32))
         self._weights = words

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from pllonn.boards import cores
 from pllonn.bus import Wait, Write
-from pllonn.design import Design
+from pllonn.design import ARRAYS, Design
 from pllonn.orthogonal.design import FilterDesign
 from pllonn.sim import cxxrtl
 
@@ -40,7 +40,7 @@ def quick_to_emulate(**fields: Any) -> Design:
     Most clocks go by while bytes cross the wire, and every lane has to be simulated on each.
     """
     design = Design(**fields)
-    if fields.get("fold") or design.array == "parallel":
+    if fields.get("fold") or not ARRAYS[design.array].folds:
         return design
     return replace(design, fold=max(design.fold, -(-design.neurons // _LANES)))
 

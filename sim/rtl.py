@@ -12,6 +12,7 @@ from pllonn.sim.deposit import DepositingDriver
 
 if TYPE_CHECKING:
     from pllonn.hdl.core import Core
+    from pllonn.hdl.detectors import Detector
     from pllonn.hdl.loop_filter import LoopFilter
 
 # Simulating an upload takes time in proportion to the cube of the size: a minute at 1,024 neurons.
@@ -32,9 +33,12 @@ class RtlEngine:
         *,
         vcd: str | os.PathLike[str] | None = None,
         loop_filter: "type[LoopFilter] | None" = None,
+        detector: "type[Detector] | None" = None,
         **design_choices: Any,
     ) -> None:
-        self._vcd, self._loop_filter, self._design_choices = vcd, loop_filter, design_choices
+        self._vcd, self._design_choices = vcd, design_choices
+        slots = {"loop_filter": loop_filter, "detector": detector}
+        self._slots: dict[str, Any] = {name: block for name, block in slots.items() if block}
         self._open: tuple[CompiledBus, Driver] | None = None
 
     def core_for(self, wanted: Design) -> Design:
@@ -50,7 +54,7 @@ class RtlEngine:
             self.close()
         if not self._open:
             bus = CompiledBus(self._key(design), lambda: self._core(design), self._vcd)
-            deposits = design.array == "event" and design.neurons > MOST_UPLOADED_NEURONS
+            deposits = design.neurons > MOST_UPLOADED_NEURONS
             self._open = bus, (DepositingDriver if deposits else Driver)(bus, name=self.name)
         return self._open[1]
 
@@ -64,14 +68,14 @@ class RtlEngine:
 
     def _core(self, design: Design) -> "Core":
         from pllonn.hdl.core import Core
-        from pllonn.hdl.loop_filter import PiFilter
 
-        return Core(design, loop_filter=self._loop_filter or PiFilter)
+        return Core(design, **self._slots)
 
     def _key(self, design: Design) -> str:
-        if self._loop_filter is None:
+        if not self._slots:
             return repr(design)
         from pllonn.hdl.backend.netlist import rtlil
+        from pllonn.hdl.neuron import Neuron, Slots
 
-        # A user's filter can change in any way, so it is known by the logic that it makes.
-        return f"{design!r} {rtlil(self._loop_filter(design), 'filter')}"
+        # A user's block can change in any way, so it is known by the logic that it makes.
+        return f"{design!r} {rtlil(Neuron(design, Slots(**self._slots)), 'neuron')}"

@@ -1,6 +1,7 @@
 """Comparing a core with the model: every field of every neuron, on every tick."""
 
 from dataclasses import fields, replace
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from pllonn.boards.driver import Driver
 from pllonn.engine import Program, Progress, Records, no_progress
 from pllonn.errors import PllonnError
 from pllonn.sim.model import ModelEngine
-from pllonn.sim.model.blocks import LoopFilter, pi_filter
+from pllonn.sim.model.blocks import Twins
 from pllonn.sim.model.neurons import Neurons
 from pllonn.sim.model.synapses import Synapses
 from pllonn.state import state_fields
@@ -22,20 +23,20 @@ def compare(
     driver: Driver,
     program: Program,
     *,
-    loop_filter: LoopFilter = pi_filter,
     progress: Progress = no_progress,
+    **twins: Any,
 ) -> int:
     """Raise ``Mismatch`` unless the core does just what the model does. Gives the ticks compared.
 
     Each run is made twice: tick by tick, then at full speed, where only its results can be seen
-    but the core's pipelines are full.
+    but the core's pipelines are full. ``twins`` model a user's ``loop_filter`` or ``detector``.
     """
-    expected = ModelEngine(loop_filter=loop_filter).execute(program)
+    expected = ModelEngine(**twins).execute(program)
     # A halt at the tick limit would begin the next restart, so only the first is stepped.
     stepped = replace(program, registers=program.registers | {"restarts": 1})
     driver.load(stepped)
     for run, ticks in enumerate(expected.ticks.tolist()):
-        _compare_ticks(driver, stepped, run, ticks, loop_filter, progress)
+        _compare_ticks(driver, stepped, run, ticks, Twins(**twins), progress)
     _compare_records(driver.execute(program), expected)
     return int(expected.ticks.sum())
 
@@ -45,7 +46,7 @@ def _compare_ticks(
     program: Program,
     run: int,
     ticks: int,
-    loop_filter: LoopFilter,
+    twins: Twins,
     progress: Progress,
 ) -> None:
     model = Neurons(
@@ -53,7 +54,7 @@ def _compare_ticks(
         Synapses(program.weights),
         np.array([run]),
         program.seeds[run : run + 1],
-        loop_filter=loop_filter,
+        twins,
         whole_state=True,
     )
     names = list(state_fields(program.design))

@@ -5,31 +5,31 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from pllonn.engine import Program, Progress, no_progress
 from pllonn.hdl.backend.netlist import verilog
 from pllonn.hdl.core import Core
 from pllonn.hdl.orthogonal.core import FilterCore
 from pllonn.sim.icarus import run_bench
-from pllonn.sim.model.blocks import LoopFilter, pi_filter
 
 
 def verify_verilog(
     core: Core,
     programs: Sequence[Program],
     *,
-    loop_filter: LoopFilter = pi_filter,
     progress: Progress = no_progress,
+    **twins: Any,
 ) -> int:
     """Export the core and run ``scoreboard.compare`` on each program. Gives the ticks compared.
 
-    The bench is another process, so a ``loop_filter`` must be importable there.
+    The bench is another process, so any ``twins`` must be importable there.
     """
     with TemporaryDirectory() as scratch, ThreadPoolExecutor(1) as pool:
         folder = Path(scratch)
         source, log = folder / "core.v", folder / "progress"
         source.write_text(verilog(core, "core"))
-        (folder / "job").write_bytes(pickle.dumps((programs, loop_filter)))
+        (folder / "job").write_bytes(pickle.dumps((programs, twins)))
         log.touch()
         bench = pool.submit(run_bench, [source], "core", "pllonn.sim.core_bench", folder)
         with log.open() as shares:

@@ -10,11 +10,12 @@ import pytest
 
 from pllonn.boards.driver import Driver
 from pllonn.boards.link_bus import LinkBus
-from pllonn.boards.standalone import free_run, slowest_tick
+from pllonn.boards.standalone import free_run
 from pllonn.design import Design
 from pllonn.engines import open_engine
 from pllonn.errors import DeviceError
 from pllonn.glyphs import five_and_seven, letters
+from pllonn.hdl.synapses import array_kind
 from pllonn.network import train
 from pllonn.patterns import flip, random_patterns
 from pllonn.program import plan
@@ -166,7 +167,10 @@ def test_no_run_uses_an_upload_that_was_cut_off():
 def test_a_free_run_puts_the_models_edges_on_the_pins_at_the_fastest_tick_rate(design):
     network = train(random_patterns(2, design.neurons, 0), rule="projection")
     probe, settings = flip(network.patterns[:1], 0.3, 0), Settings(periods=5)
-    program, pace = plan(network.weights, probe, settings, design), slowest_tick(design)
+    program, pace = (
+        plan(network.weights, probe, settings, design),
+        array_kind(design).slowest_tick(),
+    )
     board, scope = EmulatedBoard.of(design), []
     driver = Driver(LinkBus(board))
     driver.load(program)

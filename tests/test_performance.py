@@ -6,7 +6,8 @@ import pytest
 from pllonn.boards.parts import PARTS
 from pllonn.boards.synthesis import synthesize
 from pllonn.design import Design
-from pllonn.hdl.core.lane import Lane
+from pllonn.hdl.core.oscillators import OscillatorLane
+from pllonn.hdl.neuron import Slots
 from pllonn.hdl.synapses.event.accumulator import Accumulator
 from pllonn.hdl.synapses.event.snapshot import Snapshot
 from pllonn.hdl.synapses.event.weight_bank import WeightBank
@@ -41,12 +42,13 @@ def room_for_a_neuron(design, rest):
 
 def test_a_neuron_of_the_largest_core_stays_small():
     accumulator = Accumulator(weight_bits=5, sum_bits=LARGEST.sum_bits, columns=LARGEST.columns)
-    shared = luts(Lane(LARGEST)) + luts(Snapshot(LARGEST))
+    shared = luts(OscillatorLane(LARGEST, Slots())) + luts(Snapshot(LARGEST))
     assert luts(accumulator) + shared / LARGEST.fold <= room_for_a_neuron(LARGEST, rest=7500)
 
 
 def test_a_neuron_of_the_parallel_core_stays_small():
-    used = sum(luts(block(PARALLEL)) for block in (TableRow, EntryAdder, Lane))
+    used = sum(luts(block(PARALLEL)) for block in (TableRow, EntryAdder))
+    used += luts(OscillatorLane(PARALLEL, Slots()))
     assert used <= room_for_a_neuron(PARALLEL, rest=2900)
 
 

@@ -70,12 +70,16 @@ async def exchange(ctx, array, vectors, rng=None, *, wanted=None):
     while not ctx.get(array.weights.ready):
         await ctx.tick()
     await pulse(ctx, array.clear)
-    while len(beats) < (wanted or len(vectors)) * design.fold:
-        room = sent < min(len(vectors), len(beats) // design.fold + design.lag)
+    slots = design.fold
+    while len(beats) < (wanted or len(vectors)) * slots:
+        room = sent < min(len(vectors) * slots, len(beats) + design.lag * slots)
         send = room and (rng is None or rng.random() < 0.8)
         ready = rng is None or (clocks % 64 < 44 and rng.random() < 0.7)
-        outputs = vectors[sent] if send else vectors[clocks % len(vectors)]
-        ctx.set(array.i.payload, sum(1 << int(j) for j in np.flatnonzero(outputs > 0)))
+        outputs = vectors[sent // slots] if send else vectors[clocks % len(vectors)]
+        slot, lanes = sent % slots, design.lanes
+        mine = outputs[slot * lanes :][:lanes]
+        beat = {"levels": sum(1 << int(j) for j in np.flatnonzero(mine > 0)), "slot": slot}
+        ctx.set(array.i.payload, beat | {"active": 2 ** len(mine) - 1, "last": slot == slots - 1})
         ctx.set(array.i.valid, send)
         ctx.set(array.ready, ready)
         valid = ctx.get(array.valid)

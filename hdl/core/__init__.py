@@ -4,28 +4,34 @@ from typing import Any
 
 import numpy as np
 from amaranth.build import Platform
-from amaranth.hdl import Cat, Module, Signal, Value, signed
+from amaranth.hdl import Cat, Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from pllonn.bus import pack_bits
-from pllonn.design import MAX_GATEWARE_NEURONS, Block, Design
+from pllonn.design import MAX_GATEWARE_NEURONS, RESTART_STRIDE, Block, Design
 from pllonn.engine import Program
 from pllonn.errors import require_within
-from pllonn.hdl.arithmetic import select
+from pllonn.hdl.arithmetic import registered
 from pllonn.hdl.bus import BUS, BusPort
 from pllonn.hdl.bus.register_file import RegisterFile
-from pllonn.hdl.core.bank import BANK_REGISTERS, NeuronBank
+from pllonn.hdl.core.bank import Bank
+from pllonn.hdl.core.beats import delayed
 from pllonn.hdl.core.lock_detector import LockDetector
+from pllonn.hdl.core.neuron_bits import FoundBits, GivenBits
+from pllonn.hdl.core.oscillators import Oscillators
 from pllonn.hdl.core.scorer import Scorer
 from pllonn.hdl.core.sequencer import Sequencer
+from pllonn.hdl.core.state_port import StatePort
 from pllonn.hdl.core.upload import Upload
 from pllonn.hdl.layouts import MODE
-from pllonn.hdl.loop_filter import LoopFilter, PiFilter
+from pllonn.hdl.neuron import Slots
+from pllonn.hdl.synapses import array_kind
 from pllonn.hdl.synapses.array import SynapseArray
-from pllonn.program import padded_weights, registers_for
-from pllonn.registers import Command, Status, core_registers, identification
+from pllonn.program import registers_for
+from pllonn.registers import Command, Status, core_registers, design_modes, identification
 from pllonn.settings import Settings
+from pllonn.state import trim_fields
 
 
 class Core(wiring.Component):
@@ -34,7 +40,8 @@ class Core(wiring.Component):
     Reset is synchronous, and one cycle is enough. After it the core is idle, its registers hold
     the default settings, and it refuses to start until weights have been uploaded. With
     ``preload`` it holds that program's weights, settings and first probe instead, ready to start;
-    reset does not bring back weights or trims that have since been overwritten.
+    once those weights have been overwritten, it too needs an upload after reset. ``slots`` give the
+    neurons a ``loop_filter`` or a ``detector`` of your own.
 
     While it is busy it refuses every command but STOP and ACKNOWLEDGE, and drops weights and
     trims. Other registers take effect at once, so leave them alone during a run.
@@ -55,83 +62,52 @@ class Core(wiring.Component):
     locked: Signal
     outputs: Signal
 
-    def __init__(
-        self,
-        design: Design,
-        *,
-        preload: Program | None = None,
-        loop_filter: type[LoopFilter] = PiFilter,
-    ) -> None:
+    def __init__(self, design: Design, *, preload: Program | None = None, **slots: Any) -> None:
         require_within("neurons in gateware", design.neurons, 2, MAX_GATEWARE_NEURONS)
         if preload and preload.design != design:
             raise ValueError(f"the program was planned for {preload.design}, not {design}")
-        self.design, self._preload, self._loop_filter = design, preload, loop_filter
+        self.design, self._preload, self._slots = design, preload, Slots(**slots)
         super().__init__(
             {"bus": In(BUS), "done": Out(1), "locked": Out(1), "outputs": Out(design.neurons)}
         )
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        design, preload = self.design, self._preload
+        design, preload, kind = self.design, self._preload, array_kind(self.design)
         m.submodules.registers = registers = RegisterFile(
             core_registers(design), init=self._reset_values()
         )
         m.submodules.sequencer = sequencer = Sequencer(design)
-        m.submodules.upload = upload = Upload(design, loaded=preload is not None)
-        m.submodules.array = array = self._array()
-        m.submodules.neurons = bank = NeuronBank(
-            design, loop_filter=self._loop_filter, preload=preload
-        )
-        m.submodules.lock_detector = detector = LockDetector(design)
-        values, windows = registers.values, registers.windows
-        mode: Any = MODE(values.mode)
+        m.submodules.upload = upload = Upload(words=kind.upload_length(), preloaded=bool(preload))
+        m.submodules.array = array = kind.gateware(preload)
+        m.submodules.neurons = bank = Oscillators(design, self._slots, preload)
+        values = registers.values
+        mode: Any = MODE(values.mode & int(design_modes(design)))
 
         wiring.connect(m, wiring.flipped(self.bus), registers.bus)
-        wiring.connect(m, windows.weights, upload.window)
+        wiring.connect(m, registers.windows.weights, upload.window)
         wiring.connect(m, upload.weights, array.weights)
-        wiring.connect(m, windows.state, bank.state)
-        wiring.connect(m, sequencer.beats, bank.beats)
-        wiring.connect(m, sequencer.beats, detector.beats)
-        if design.has(Block.TRIMS):
-            wiring.connect(m, windows.trim, bank.trim)
+        wiring.connect(m, bank.o, array.i)
         for name, value in identification(design).items():
             m.d.comb += getattr(values, name).eq(value)
-        for name in BANK_REGISTERS:
-            m.d.comb += getattr(bank.registers, name).eq(getattr(values, name))
-        for name in ("ahead", "calibrate", "restart", "idle", "fetching"):
-            m.d.comb += getattr(bank, name).eq(getattr(sequencer, name))
-        for name in ("mode", "tick_limit", "restarts", "pace"):
+        for name in ("active", "tick_limit", "restarts", "pace"):
             m.d.comb += getattr(sequencer, name).eq(getattr(values, name))
-        push = sequencer.push
-        if design.pipelined:
-            push = Signal()
-            m.d.sync += push.eq(sequencer.push)
-        m.d.comb += [total.eq(sum_) for total, sum_ in zip(bank.totals, array.sums, strict=True)]
         m.d.comb += [
             upload.commit.eq(registers.written.commit),
             upload.checksum.eq(values.commit),
             array.rewind.eq(upload.begin),
             array.clear.eq(sequencer.clear),
-            array.i.valid.eq(push),
-            array.i.payload.eq(bank.outputs),
             array.ready.eq(sequencer.sums_ready),
+            sequencer.mode.eq(mode),
             sequencer.sums_valid.eq(array.valid),
-            sequencer.lock.eq(detector.lock),
-            bank.mode.eq(mode),
-            bank.probe.eq(self._probe(m, windows.probe)),
-            detector.enabled.eq(~mode.anneal),
-            detector.opposed.eq(bank.opposed),
-            detector.quiet_ticks.eq(values.quiet_ticks),
-            detector.ticks.eq(sequencer.ticks),
             values.ticks.eq(sequencer.ticks),
-            values.lock_tick.eq(detector.lock_tick),
-            self.locked.eq(detector.locked),
-            self.outputs.eq(bank.outputs),
         ]
-        _serve_bits(m, windows.answer, bank.judged)
         self._obey(m, registers, sequencer, upload)
-        if design.has(Block.ANNEALER):
-            self._score(m, registers, sequencer, bank)
+        self._feed(m, registers, sequencer, array.sums, bank)
+        self._open_state(m, registers, sequencer, bank)
+        self._detect_lock(m, registers, sequencer, bank)
+        self._keep_answer(m, registers, sequencer, bank)
+        self._show_outputs(m, array)
         return m
 
     def _reset_values(self) -> dict[str, int]:
@@ -141,24 +117,92 @@ class Core(wiring.Component):
         detector = "multiplier" if self.design.has(Block.MULTIPLIER) else "slip-free"
         return registers_for(Settings.preset(detector=detector), self.design)
 
-    def _array(self) -> SynapseArray:
-        weights = padded_weights(self._preload) if self._preload else None
-        if self.design.array == "parallel":
-            from pllonn.hdl.synapses.parallel.array import ParallelArray
-
-            return ParallelArray(self.design, weights=weights)
-        from pllonn.hdl.synapses.event.array import EventArray
-
-        return EventArray(self.design, weights=weights)
-
-    def _probe(self, m: Module, window: BusPort) -> Signal:
+    def _feed(
+        self,
+        m: Module,
+        registers: RegisterFile,
+        sequencer: Sequencer,
+        sums: list[Signal],
+        bank: Bank,
+    ) -> None:
+        """Give the neurons their beats, settings, seed, probe and sums."""
         first = self._preload.probes[0] if self._preload else np.zeros(1)
-        probe = Signal(self.design.neurons, init=int.from_bytes(pack_bits(first).data, "little"))
-        m.d.comb += window.ready.eq(1)
-        for word, bit in enumerate(range(0, len(probe), 32)):
-            with m.If(window.valid & (window.address == word)):
-                m.d.sync += probe[bit : bit + 32].eq(window.write_data)
-        return probe
+        init = int.from_bytes(pack_bits(first).data, "little")
+        m.submodules.probe = probe = GivenBits(self.design, init=init)
+        wiring.connect(m, registers.windows.probe, probe.window)
+        wiring.connect(m, sequencer.beats, probe.beats, bank.beats)
+        values, seed = registers.values, Signal(32)
+        with m.If(sequencer.idle):
+            m.d.sync += seed.eq(values.seed)
+        with m.Elif(sequencer.restart):
+            m.d.sync += seed.eq(seed + RESTART_STRIDE)
+        m.d.comb += [bank.mode.eq(sequencer.mode), bank.seed.eq(seed), bank.pixels.eq(probe.bits)]
+        m.d.comb += [getattr(bank.registers, n).eq(getattr(values, n)) for n in bank.REGISTERS]
+        m.d.comb += [total.eq(sum_) for total, sum_ in zip(bank.totals, sums, strict=True)]
+
+    def _open_state(
+        self, m: Module, registers: RegisterFile, sequencer: Sequencer, bank: Bank
+    ) -> None:
+        m.submodules.port = port = StatePort(self.design)
+        wiring.connect(m, registers.windows.state, port.state)
+        if trim_fields(self.design):
+            wiring.connect(m, registers.windows.trim, port.trim)
+        m.d.comb += [port.word.eq(registers.values.state_word), port.idle.eq(sequencer.idle)]
+        m.d.comb += [sequencer.idle_slot.eq(port.slot), bank.trim_data.eq(port.trim.write_data)]
+        for lane, state in enumerate(port.states):
+            m.d.comb += state.eq(bank.states[lane])
+            m.d.comb += bank.trim_writes[lane].eq(port.trim_writes[lane])
+
+    def _detect_lock(
+        self, m: Module, registers: RegisterFile, sequencer: Sequencer, bank: Bank
+    ) -> None:
+        m.submodules.lock_detector = detector = LockDetector(self.design)
+        wiring.connect(m, sequencer.beats, detector.beats)
+        m.d.comb += [
+            detector.enabled.eq(~sequencer.mode.anneal),
+            detector.opposed.eq(bank.opposed),
+            detector.quiet_ticks.eq(registers.values.quiet_ticks),
+            detector.ticks.eq(sequencer.ticks),
+            registers.values.lock_tick.eq(detector.lock_tick),
+            sequencer.lock.eq(detector.lock),
+            self.locked.eq(detector.locked),
+        ]
+
+    def _keep_answer(
+        self, m: Module, registers: RegisterFile, sequencer: Sequencer, bank: Bank
+    ) -> None:
+        """Store the judged outputs: on every tick or, when annealing, on each that scores best."""
+        design, values, windows = self.design, registers.values, registers.windows
+        m.submodules.answer = answer = FoundBits(design)
+        wiring.connect(m, windows.answer, answer.window)
+        if not design.has(Block.ANNEALER):
+            wiring.connect(m, sequencer.beats, answer.beats)
+            m.d.comb += [answer.keep.eq(1), answer.bits.eq(bank.judged)]
+            return
+        m.submodules.scorer = scorer = Scorer(design)
+        wiring.connect(m, sequencer.beats, scorer.beats)
+        wiring.connect(m, delayed(m, sequencer.beats, design, scorer.latency), answer.beats)
+        m.d.comb += [mine.eq(its) for mine, its in zip(scorer.totals, bank.totals, strict=True)]
+        m.d.sync += [scorer.forget.eq(sequencer.start), answer.bits.eq(registered(m, bank.judged))]
+        m.d.comb += [
+            scorer.own.eq(bank.own),
+            answer.keep.eq(scorer.better | ~sequencer.mode.anneal),
+            Cat(values.score_low, values.score_high).eq(scorer.score),
+            windows.best.ready.eq(answer.window.ready),
+            windows.best.read_data.eq(answer.window.read_data),
+        ]
+        # All windows have one address, so a second view needs no more than this.
+        with m.If(windows.best.valid):
+            m.d.comb += answer.window.valid.eq(1)
+
+    def _show_outputs(self, m: Module, array: SynapseArray) -> None:
+        """Nothing else reads these flip-flops, so synthesis keeps only those that are wired up."""
+        beat, lanes = array.i.payload, self.design.lanes
+        for slot, first in enumerate(range(0, len(self.outputs), lanes)):
+            with m.If(array.i.valid & (beat.slot == slot)):
+                m.d.sync += self.outputs[first : first + lanes].eq(beat.levels)
+        with m.If(array.clear):
+            m.d.sync += self.outputs.eq(0)
 
     def _obey(
         self, m: Module, registers: RegisterFile, sequencer: Sequencer, upload: Upload
@@ -202,30 +246,3 @@ class Core(wiring.Component):
             values.status.eq(Cat(flags[flag] for flag in Status)),
             values.clocks.eq(clocks | clocks[-1].replicate(32)),
         ]
-
-    def _score(
-        self, m: Module, registers: RegisterFile, sequencer: Sequencer, bank: NeuronBank
-    ) -> None:
-        m.submodules.scorer = scorer = Scorer(self.design)
-        wiring.connect(m, sequencer.beats, scorer.beats)
-        score = Signal(signed(64))
-        m.d.comb += [mine.eq(its) for mine, its in zip(scorer.totals, bank.totals, strict=True)]
-        m.d.sync += scorer.forget.eq(sequencer.start)
-        m.d.comb += [
-            scorer.own.eq(bank.own),
-            scorer.judged.eq(bank.judged),
-            score.eq(scorer.score),
-            Cat(registers.values.score_low, registers.values.score_high).eq(score),
-        ]
-        _serve_bits(m, registers.windows.best, scorer.best)
-
-
-def _serve_bits(m: Module, window: BusPort, bits: Signal) -> None:
-    words = [bits[k : k + 32] for k in range(0, len(bits), 32)]
-    if len(words) == 1:
-        m.d.comb += [window.read_data.eq(bits), window.ready.eq(1)]
-        return
-    m.d.sync += [
-        window.read_data.eq(select(window.address, words)),
-        window.ready.eq(window.valid & ~window.ready),
-    ]

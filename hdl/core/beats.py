@@ -1,9 +1,8 @@
 """The beats on which lanes step their neurons."""
 
-from collections.abc import Sequence
 from typing import cast
 
-from amaranth.hdl import Cat, Module, Signal, Value
+from amaranth.hdl import Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import Out
 
@@ -12,19 +11,19 @@ from pllonn.design import Design
 
 def beat_signature(design: Design) -> wiring.Signature:
     return wiring.Signature(
-        {
-            "advance": Out(1),
+        dict.fromkeys(("advance", "initialise", "calibrate", "stepping", "fetch"), Out(1))
+        | {
             "slot": Out(range(design.fold)),
             "first": Out(1, init=1),
             "last": Out(1, init=design.fold == 1),
-            "initialise": Out(1),
-            "stepping": Out(1),
+            "active": Out(design.lanes),
+            "fetch_slot": Out(range(design.fold)),
         }
     )
 
 
 class Beats(wiring.PureInterface):
-    """The members of ``beat_signature``. A tick is ``fold`` beats, one for each slot.
+    """The members of ``beat_signature``. A tick is a beat for each slot that has active neurons.
 
     Members
     -------
@@ -32,19 +31,30 @@ class Beats(wiring.PureInterface):
         A beat happens on this cycle.
     slot : Out(range(design.fold))
     first, last : Out(1)
-        The coming beat, and whether it begins or ends a tick.
+    active : Out(design.lanes)
+        The coming beat, whether it begins or ends a tick, and which of its neurons are in use.
     initialise : Out(1)
         The beats set initial states.
+    calibrate : Out(1)
+        The beats are those that measure delays before a run, or that prepare for it.
     stepping : Out(1)
         The beats are those of a run, not of initialisation or calibration.
+    fetch : Out(1)
+    fetch_slot : Out(range(design.fold))
+        Memories should have this slot ready on the next cycle. It is never the slot of the beat
+        that is happening, unless ``fold`` is 1.
     """
 
     advance: Signal
     slot: Signal
     first: Signal
     last: Signal
+    active: Signal
     initialise: Signal
+    calibrate: Signal
     stepping: Signal
+    fetch: Signal
+    fetch_slot: Signal
 
 
 def tick_begins(beats: Beats) -> Value:
@@ -55,19 +65,10 @@ def tick_ends(beats: Beats) -> Value:
     return beats.advance & beats.stepping & beats.last
 
 
-def late_beats(m: Module, beats: Beats, design: Design) -> Beats:
-    """The beats on which phases and outputs are stored: a cycle later in a pipelined design."""
-    if not design.pipelined:
-        return beats
-    late = cast(Beats, beat_signature(design).create())
-    m.d.sync += [getattr(late, name).eq(getattr(beats, name)) for name in late.signature.members]
-    return late
-
-
-def gather(m: Module, beats: Beats, vector: Signal, bits: Sequence[Value]) -> None:
-    """On each beat, store one bit from each lane at its neuron's place in ``vector``."""
-    beat = Signal(len(bits), name=f"{vector.name}_beat")
-    m.d.comb += beat.eq(Cat(bits))
-    for slot, first in enumerate(range(0, len(vector), len(bits))):
-        with m.If(beats.advance & (beats.slot == slot)):
-            m.d.sync += vector[first : first + len(bits)].eq(beat)
+def delayed(m: Module, beats: Beats, design: Design, cycles: int = 1) -> Beats:
+    """The same beats, for a later stage of a pipeline."""
+    for _ in range(cycles):
+        late = cast(Beats, beat_signature(design).create())
+        m.d.sync += [getattr(late, n).eq(getattr(beats, n)) for n in late.signature.members]
+        beats = late
+    return beats

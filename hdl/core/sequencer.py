@@ -3,42 +3,39 @@
 from typing import Any
 
 from amaranth.build import Platform
-from amaranth.hdl import Module, Mux, Signal
+from amaranth.hdl import Const, Module, Mux, Signal, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from pllonn.design import Block, Design
+from pllonn.design import PIPELINED_FOLD, Design
 from pllonn.hdl.core.beats import Beats, beat_signature, tick_ends
 from pllonn.hdl.layouts import MODE
 
 
 class Sequencer(wiring.Component):
-    """Calibrate if asked, initialise, give the array its first vectors, then tick until halted.
+    """Calibrate if asked, initialise, then tick until halted.
 
-    A run halts between ticks: at ``tick_limit``, at lock if the mode says so, or after ``stop``.
-    When annealing, reaching the limit begins the next restart instead, while any are left.
+    It initialises ``design.lag`` times over, which gives the array its first vectors. A run halts
+    between ticks: at ``tick_limit``, at lock if the mode says so, or after ``stop``. When
+    annealing, reaching the limit begins the next restart instead, while any are left.
 
     Members
     -------
     start, resume, stop : In(1)
         Pulses. The first two are ignored unless idle.
-    mode, tick_limit, restarts, pace : In
+    mode, active, tick_limit, restarts, pace : In
         The registers of those names.
     lock : In(1)
         The lock flag is up, or rises on this tick.
+    idle_slot : In(range(design.fold))
+        The slot to fetch between ticks: 0, unless idle.
     sums_valid : In(1)
-    sums_ready : Out(1)
-    clear, push : Out(1)
-        The array's handshake, its ``clear`` and its ``i.valid``.
+    sums_ready, clear : Out(1)
+        The array's handshake, and its ``clear``.
     beats : Out(beat_signature(design))
-    ahead : Out(range(design.fold))
-        The slot after the coming beat's.
-    calibrate : Out(1)
     restart : Out(1)
-        Pulses before each initialisation but a run's first.
+        Pulses two cycles before each initialisation but a run's first.
     idle : Out(1)
-    fetching : Out(1)
-        Idle, or just started: the lanes should fetch on every cycle, and slot 0 if not idle.
     ticks : Out(32)
     """
 
@@ -46,36 +43,34 @@ class Sequencer(wiring.Component):
     resume: Signal
     stop: Signal
     mode: Any
+    active: Signal
     tick_limit: Signal
     restarts: Signal
     pace: Signal
     lock: Signal
+    idle_slot: Signal
     sums_valid: Signal
     sums_ready: Signal
     clear: Signal
-    push: Signal
     beats: Beats
-    ahead: Signal
-    calibrate: Signal
     restart: Signal
     idle: Signal
-    fetching: Signal
     ticks: Signal
 
     def __init__(self, design: Design) -> None:
         self._design = design
         super().__init__(
             dict.fromkeys(("start", "resume", "stop", "lock", "sums_valid"), In(1))
-            | dict.fromkeys(("sums_ready", "clear", "push", "calibrate", "restart"), Out(1))
+            | dict.fromkeys(("sums_ready", "clear", "restart"), Out(1))
             | {
                 "mode": In(MODE),
+                "active": In(range(design.neurons + 1)),
                 "tick_limit": In(32),
                 "restarts": In(16),
                 "pace": In(16),
+                "idle_slot": In(range(design.fold)),
                 "beats": Out(beat_signature(design)),
-                "ahead": Out(range(design.fold), init=1 % design.fold),
                 "idle": Out(1, init=1),
-                "fetching": Out(1, init=1),
                 "ticks": Out(32),
             }
         )
@@ -86,11 +81,11 @@ class Sequencer(wiring.Component):
         sweeping, stopping, restarts_left = Signal(), Signal(), Signal(16)
         final, over = self._watch_limit(m)
         count = Signal(range(max(design.tap_depth, design.lag)))
-        last_beat = beats.advance & beats.last
+        last_beat, between = beats.advance & beats.last, Signal(init=1)
         paced, due = self._pace(m)
-        self._count_beats(m)
+        self._count_beats(m, between)
         m.d.comb += beats.advance.eq(sweeping | self.sums_ready & self.sums_valid)
-        m.d.sync += [self.push.eq(tick_ends(beats)), self.clear.eq(0), self.restart.eq(0)]
+        m.d.sync += self.clear.eq(0)
         with m.If(self.stop):
             m.d.sync += stopping.eq(1)
         halted = stopping | mode.stop_at_lock & self.lock
@@ -99,55 +94,48 @@ class Sequencer(wiring.Component):
             with m.State("idle"):
                 m.d.sync += [stopping.eq(0), restarts_left.eq(self.restarts)]
                 with m.If(self.start):
-                    m.d.sync += self.idle.eq(0)
-                    if design.has(Block.DELAY_TAPS):
-                        m.d.sync += self.calibrate.eq(mode.calibrated)
+                    m.d.sync += [self.idle.eq(0), beats.calibrate.eq(mode.calibrated)]
                     m.next = "begin"
                 with m.Elif(self.resume):
                     m.d.sync += self.idle.eq(0)
-                    m.next = "resume"
-            with m.State("resume"):
-                m.d.sync += self.fetching.eq(0)
-                m.next = "check"
+                    m.next = "check"
             with m.State("begin"):
-                m.d.sync += [self.fetching.eq(0), sweeping.eq(1), self.clear.eq(1)]
-                m.d.sync += [beats.initialise.eq(1), beats.stepping.eq(0)]
-                m.d.sync += self.ticks.eq(0)
+                m.d.sync += [between.eq(0), sweeping.eq(1), self.clear.eq(1), count.eq(0)]
+                m.d.sync += [beats.initialise.eq(1), beats.stepping.eq(0), self.ticks.eq(0)]
                 m.next = "initialise"
             with m.State("initialise"), m.If(last_beat):
-                m.d.sync += [beats.initialise.eq(0), count.eq(0)]
-                with m.If(self.calibrate):
+                with m.If(beats.calibrate):
+                    m.d.sync += beats.initialise.eq(0)
                     m.next = "calibrate"
+                with m.Elif(count == design.lag - 1):
+                    m.d.sync += [beats.initialise.eq(0), beats.stepping.eq(1)]
+                    m.d.sync += [sweeping.eq(0), between.eq(1)]
+                    m.next = "check"
                 with m.Else():
-                    m.d.sync += [sweeping.eq(0), self.push.eq(1)]
-                    m.next = "prime"
+                    m.d.sync += count.eq(count + 1)
             with m.State("calibrate"), m.If(last_beat):
                 m.d.sync += count.eq(count + 1)
                 with m.If(count == design.tap_depth - 1):
-                    m.d.sync += [self.calibrate.eq(0), beats.initialise.eq(1)]
+                    m.d.sync += [beats.calibrate.eq(0), beats.initialise.eq(1), count.eq(0)]
                     m.next = "initialise"
-            with m.State("prime"):
-                m.d.sync += [self.push.eq(1), count.eq(count + 1), beats.stepping.eq(1)]
-                with m.If(count == design.lag - 2):
-                    m.next = "check"
             with m.State("check"):
                 with m.If(halted | over):
                     m.next = "halt"
                 with m.Elif(due):
-                    m.d.sync += self.sums_ready.eq(1)
+                    m.d.sync += [self.sums_ready.eq(1), between.eq(0)]
                     m.next = "run"
             with m.State("run"), m.If(last_beat):
                 m.d.sync += self.ticks.eq(self.ticks + 1)
                 with m.If(halted | final | over | paced):
-                    m.d.sync += self.sums_ready.eq(0)
+                    m.d.sync += [self.sums_ready.eq(0), between.eq(1)]
                     m.next = "check"
             with m.State("halt"):
-                anneals = mode.anneal if design.has(Block.ANNEALER) else 0
-                with m.If(anneals & ~stopping & (restarts_left > 1)):
-                    m.d.sync += [restarts_left.eq(restarts_left - 1), self.restart.eq(1)]
+                with m.If(mode.anneal & ~stopping & (restarts_left > 1)):
+                    m.d.sync += restarts_left.eq(restarts_left - 1)
+                    m.d.comb += self.restart.eq(1)
                     m.next = "begin"
                 with m.Else():
-                    m.d.sync += [self.idle.eq(1), self.fetching.eq(1)]
+                    m.d.sync += self.idle.eq(1)
                     m.next = "idle"
         return m
 
@@ -162,15 +150,30 @@ class Sequencer(wiring.Component):
         ]
         return final, over
 
-    def _count_beats(self, m: Module) -> None:
-        beats, fold = self.beats, self._design.fold
+    def _count_beats(self, m: Module, between: Signal) -> None:
+        beats, fold, lanes = self.beats, self._design.fold, self._design.lanes
+        # The array expects one length of vector for a whole run, resumed or not.
+        active = Signal.like(self.active)
+        with m.If(self.start):
+            m.d.sync += active.eq(self.active)
+        # The slot after the coming beat's, and the active neurons from that beat's first on.
+        ahead = Signal(range(fold), init=1 % fold)
+        left = Signal(signed((lanes * fold).bit_length() + 1))
+        ends_early = (ahead >= PIPELINED_FOLD - 1) & (left <= 2 * lanes)
+        then_last = (ahead == fold - 1) | ends_early
         with m.If(beats.advance):
-            m.d.sync += [
-                beats.slot.eq(self.ahead),
-                self.ahead.eq(Mux(self.ahead == fold - 1, 0, self.ahead + 1)),
-                beats.first.eq(beats.last),
-                beats.last.eq(self.ahead == fold - 1),
-            ]
+            m.d.sync += [beats.slot.eq(ahead), ahead.eq(Mux(then_last, 0, ahead + 1))]
+            m.d.sync += [beats.first.eq(beats.last), beats.last.eq(then_last)]
+        with m.If(beats.fetch):
+            m.d.sync += left.eq(Mux(between | beats.last, active, left - lanes))
+        low = (lanes - 1).bit_length()
+        some, every = Signal(lanes), Const(2**lanes - 1)
+        m.d.comb += [
+            some.eq(~(every << left[:low])),
+            beats.active.eq(Mux(left[-1], 0, Mux(left[low:].any(), every, some))),
+            beats.fetch.eq(beats.advance | between),
+            beats.fetch_slot.eq(Mux(between, self.idle_slot, ahead)),
+        ]
 
     def _pace(self, m: Module) -> tuple[Signal, Signal]:
         """Whether ticks are paced, and whether one may begin: on every ``pace``-th cycle."""

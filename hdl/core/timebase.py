@@ -1,11 +1,11 @@
-"""The strobes and the seeds that all neurons share."""
+"""The strobes that all square-wave neurons share."""
 
 from amaranth.build import Platform
 from amaranth.hdl import Cat, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from pllonn.design import DECAY_SHIFT, NEURON_STRIDE, RATE_BITS, RESTART_STRIDE, Design
+from pllonn.design import DECAY_SHIFT, RATE_BITS, Design
 from pllonn.hdl.core.beats import Beats, beat_signature, tick_ends
 from pllonn.registers import core_registers
 
@@ -95,47 +95,4 @@ class Schedule(wiring.Component):
                 share = Mux(borrow, peak >> DECAY_SHIFT, 0)
                 cooler = peak - Mux(self.geometric, share, self.cooling[RATE_BITS:]) - borrow
                 m.d.sync += level.eq(Mux(cooler[-1], 0, Cat(fraction[:-1], cooler)))
-        return m
-
-
-class Salts(wiring.Component):
-    """The seed of the noise of each neuron on the coming beat, whatever the fold.
-
-    Members
-    -------
-    beats : In(beat_signature(design))
-    idle, restart : In(1)
-    seed : In(32)
-    salts : Out(32).array(design.lanes)
-        ``seed + neuron * NEURON_STRIDE + restarts so far * RESTART_STRIDE``
-    """
-
-    beats: Beats
-    idle: Signal
-    restart: Signal
-    seed: Signal
-    salts: list[Signal]
-
-    def __init__(self, design: Design) -> None:
-        self._fold = design.fold
-        super().__init__(
-            {
-                "beats": In(beat_signature(design)),
-                "idle": In(1),
-                "restart": In(1),
-                "seed": In(32),
-                "salts": Out(32).array(design.lanes),
-            }
-        )
-
-    def elaborate(self, platform: Platform | None) -> Module:
-        m = Module()
-        base, stride = Signal(32), len(self.salts) * NEURON_STRIDE
-        onward = Mux(self.beats.last, stride * (1 - self._fold) % 2**32, stride % 2**32)
-        with m.If(self.idle):
-            m.d.sync += base.eq(self.seed)
-        with m.Elif(self.restart | self.beats.initialise):
-            m.d.sync += base.eq(base + Mux(self.restart, RESTART_STRIDE, onward))
-        for lane, salt in enumerate(self.salts):
-            m.d.comb += salt.eq(base + lane * NEURON_STRIDE % 2**32)
         return m

@@ -5,14 +5,14 @@ from amaranth.hdl import Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from pllonn.design import Design
 from pllonn.hdl.bus import BUS, BusPort
 
 
 class Upload(wiring.Component):
     """Pass the words of an upload to the array, and accept it only if all came, unharmed.
 
-    Words outside an upload are dropped. ``loaded`` is the value after reset.
+    Words outside an upload are dropped. Weights that are ``preloaded`` count as loaded until the
+    first upload begins; no reset brings them back.
 
     Members
     -------
@@ -33,8 +33,8 @@ class Upload(wiring.Component):
     weights: stream.Interface
     loaded: Signal
 
-    def __init__(self, design: Design, *, loaded: bool = False) -> None:
-        self._words = design.neurons * design.column_words
+    def __init__(self, *, words: int, preloaded: bool = False) -> None:
+        self._words, self._preloaded = words, preloaded
         super().__init__(
             {
                 "window": In(BUS),
@@ -42,7 +42,7 @@ class Upload(wiring.Component):
                 "commit": In(1),
                 "checksum": In(32),
                 "weights": Out(stream.Signature(32)),
-                "loaded": Out(1, init=loaded),
+                "loaded": Out(1),
             }
         )
 
@@ -51,6 +51,8 @@ class Upload(wiring.Component):
         window, weights = self.window, self.weights
         left, total = Signal(range(self._words + 1)), Signal(32)
         wanted, whole, taken = Signal(), Signal(), Signal()
+        committed, untouched = Signal(), Signal(init=self._preloaded, reset_less=True)
+        m.d.comb += self.loaded.eq(committed | untouched)
         m.d.comb += [weights.payload.eq(window.write_data), window.ready.eq(taken & weights.ready)]
         # The answer waits until the array has stored the word, so a commit is never early.
         with m.If(window.ready):
@@ -61,10 +63,10 @@ class Upload(wiring.Component):
                 m.d.sync += [taken.eq(1), left.eq(left - 1), total.eq(total + window.write_data)]
                 m.d.sync += [whole.eq(wanted & (left == 1)), wanted.eq(wanted & (left != 1))]
         with m.If(self.begin):
-            m.d.sync += [self.loaded.eq(0), wanted.eq(1), whole.eq(0)]
+            m.d.sync += [committed.eq(0), untouched.eq(0), wanted.eq(1), whole.eq(0)]
             m.d.sync += [left.eq(self._words), total.eq(0)]
         with m.If(self.commit):
             m.d.sync += [wanted.eq(0), whole.eq(0)]
             with m.If(whole & (total == self.checksum)):
-                m.d.sync += self.loaded.eq(1)
+                m.d.sync += committed.eq(1)
         return m

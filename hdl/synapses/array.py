@@ -1,35 +1,43 @@
-"""The interface that both synapse arrays have."""
+"""The interface that every synapse array has."""
 
 from amaranth.hdl import Signal, signed
-from amaranth.lib import stream, wiring
+from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from pllonn.design import Design
 
 
+def output_beats(design: Design) -> stream.Signature:
+    """Neurons' outputs, a beat at a time. Bit ``lane`` is for neuron ``slot * lanes + lane``.
+
+    A vector runs from slot 0 to the beat marked ``last``, which is the same for a whole run.
+    ``levels`` are low where a neuron is not ``active``.
+    """
+    beat = {"levels": design.lanes, "active": design.lanes, "slot": range(design.fold), "last": 1}
+    return stream.Signature(data.StructLayout(beat), always_ready=True)
+
+
 class SynapseArray(wiring.Component):
     """Turn each vector of outputs into its weighted sums, in order.
 
-    Neuron ``i`` gets the sum over ``j`` of ``w[i, j]``, negated where output ``j`` is low. Each
-    vector taken from ``i`` comes out as ``design.fold`` beats; on beat ``b``, ``sums[lane]`` is for
-    neuron ``b * design.lanes + lane``, and is 0 past the last neuron.
+    Neuron ``i`` gets the sum over the active ``j`` of ``w[i, j]``, negated where output ``j`` is
+    low. The sums come out in as many beats as the vector came in, in the same lanes.
 
     The caller never has more than ``design.lag`` vectors inside, counting each until its last beat
-    is taken, and the array always has room for that many: ``i`` has no ``ready``. At ``fold`` 1
-    a vector may come on the cycle after a beat is taken, and then one on every cycle.
+    is taken, and the array always has room for that many: ``i`` has no ``ready``. An output comes
+    at least a cycle after the beat of sums that it replaces was taken.
 
     Members
     -------
     weights : In(stream(32))
-        An upload: for each ``j`` in turn, ``design.column_words`` words that hold ``w[0, j]``,
-        ``w[1, j]`` and so on from the lowest bit up. All ``design.neurons`` columns are sent.
-        ``ready`` is low while the array is still storing what it has taken.
+        The words of ``ArrayKind.upload``. ``ready`` is low while the array is still storing what
+        it has taken.
     rewind : In(1)
-        The next word begins column 0. An upload that was cut off is dropped.
+        The next word is an upload's first. An upload that was cut off is dropped.
     clear : In(1)
         Drop every vector inside; ``valid`` is low from the next cycle, on which a vector may come.
         Given before each run. What the array delivers after an upload and before this is undefined.
-    i : In(stream(design.neurons, always_ready=True))
+    i : In(output_beats(design))
     valid : Out(1)
     ready : In(1)
         A beat is taken when both are high. Once high, ``valid`` stays so until then.
@@ -52,7 +60,7 @@ class SynapseArray(wiring.Component):
                 "weights": In(stream.Signature(32)),
                 "rewind": In(1),
                 "clear": In(1),
-                "i": In(stream.Signature(design.neurons, always_ready=True)),
+                "i": In(output_beats(design)),
                 "valid": Out(1),
                 "ready": In(1),
                 "sums": Out(signed(design.delivered_bits)).array(design.lanes),

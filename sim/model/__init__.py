@@ -7,7 +7,7 @@ import numpy as np
 from pllonn.design import RESTART_STRIDE, Design
 from pllonn.engine import Integers, Program, Progress, Records, no_progress
 from pllonn.registers import Mode
-from pllonn.sim.model.blocks import Bits, LoopFilter, pi_filter
+from pllonn.sim.model.blocks import Bits, Twins
 from pllonn.sim.model.monitors import LockDetector, Scorer
 from pllonn.sim.model.neurons import Neurons
 from pllonn.sim.model.synapses import Synapses
@@ -20,13 +20,13 @@ _PROGRESS_TICKS = 1024
 
 
 class ModelEngine:
-    """The bit-exact reference. ``design_choices`` override fields of each job's ``Design``."""
+    """The bit-exact reference. ``choices`` are fields of ``Twins``, or of each job's ``Design``."""
 
     name = "model"
 
-    def __init__(self, *, loop_filter: LoopFilter = pi_filter, **design_choices: Any) -> None:
-        self._loop_filter = loop_filter
-        self._design_choices = design_choices
+    def __init__(self, **choices: Any) -> None:
+        self._twins = Twins(**{name: choices.pop(name) for name in choices.keys() & Twins._fields})
+        self._design_choices = choices
 
     def core_for(self, wanted: Design) -> Design:
         return wanted.changed(**self._design_choices)
@@ -45,7 +45,7 @@ class ModelEngine:
         for first in range(0, total, size):
             runs, restart = np.divmod(np.arange(first, min(first + size, total)), restarts)
             seeds = program.seeds[runs] + (restart * RESTART_STRIDE).astype(np.uint32)
-            neurons = Neurons(program, synapses, runs, seeds, loop_filter=self._loop_filter)
+            neurons = Neurons(program, synapses, runs, seeds, self._twins)
             if anneals:
                 _anneal(program, neurons, runs, records, lambda done: progress(done / restarts))
             else:

@@ -44,16 +44,18 @@ def slip_free_pfd(last: Pfd, reference: Bits, feedback: Bits, both_edges: bool) 
     return Pfd(up, down, reference, feedback)
 
 
+def pfd(last: Pfd, reference: Bits, feedback: Bits, textbook: bool, both_edges: bool) -> Pfd:
+    if textbook:
+        return textbook_pfd(last, reference, feedback)
+    return slip_free_pfd(last, reference, feedback, both_edges)
+
+
 class Gains(NamedTuple):
     """The loop filter's registers, and the width of its state."""
 
     kp: int
     ki: int
     integrator_bits: int
-
-
-# (integrator, error, leak on this tick, gains) -> (next integrator, control)
-LoopFilter = Callable[[Numbers, Numbers, bool, Gains], tuple[Numbers, Numbers]]
 
 
 def pi_filter(
@@ -71,6 +73,13 @@ def pi_filter(
         total -= whole
     limit = total.dtype.type(1 << gains.integrator_bits - 1)
     return total.clip(-limit, limit - 1, out=total), control
+
+
+class Twins(NamedTuple):
+    """The model's twins of the blocks that a user may replace, called as the defaults are."""
+
+    loop_filter: Callable[[Numbers, Numbers, bool, Gains], tuple[Numbers, Numbers]] = pi_filter
+    detector: Callable[[Pfd, Bits, Bits, bool, bool], Pfd] = pfd
 
 
 def xorshift(noise: Numbers) -> Numbers:

@@ -9,7 +9,7 @@ from pllonn.design import LOCK_LAG, NEURON_STRIDE, RATE_BITS, SCORE_LAG, SECTOR_
 from pllonn.engine import Integers, Program
 from pllonn.registers import Mode
 from pllonn.sim.model import blocks
-from pllonn.sim.model.blocks import Bits, DelayLine, Gains, LoopFilter, Numbers, Pfd
+from pllonn.sim.model.blocks import Bits, DelayLine, Gains, Numbers, Pfd, Twins
 from pllonn.sim.model.synapses import Synapses
 from pllonn.state import TRIM_PHASE_BITS, state_fields
 
@@ -26,13 +26,13 @@ class Neurons:
         synapses: Synapses,
         runs: Integers,
         seeds: NDArray[np.uint32],
+        twins: Twins,
         *,
-        loop_filter: LoopFilter = blocks.pi_filter,
         whole_state: bool = False,
     ) -> None:
         design, registers, mode = program.design, program.registers, program.mode
         self._design, self._registers = design, registers
-        self._synapses, self._loop_filter = synapses, loop_filter
+        self._synapses, self._twins = synapses, twins
         self._gains = Gains(registers["kp"], registers["ki"], design.integrator_bits)
         self._multiplies = design.has(Block.MULTIPLIER)
         self._textbook, self._both_edges = Mode.TEXTBOOK in mode, Mode.BOTH_EDGES in mode
@@ -116,15 +116,13 @@ class Neurons:
             self._sectors.appendleft(self._sector())
             fast_clock = (self._sectors[-1] != self._sectors[-2])[:, np.newaxis]
             reference, self.sampled = self.sampled, np.where(fast_clock, reference, self.sampled)
-        if self._textbook:
-            self.pfd = blocks.textbook_pfd(self.pfd, reference, feedback)
-        else:
-            self.pfd = blocks.slip_free_pfd(self.pfd, reference, feedback, self._both_edges)
+        modes = self._textbook, self._both_edges
+        self.pfd = self._twins.detector(self.pfd, reference, feedback, *modes)
 
     def _oscillate(self, error: Numbers) -> None:
         rate = self._registers["leak_rate"]
         leak = self.ticks > 0 and self.ticks * rate % 2**RATE_BITS < rate
-        self.integrator, step = self._loop_filter(self.integrator, error, leak, self._gains)
+        self.integrator, step = self._twins.loop_filter(self.integrator, error, leak, self._gains)
         step = step + self._registers["nominal"]
         if self._detuned:
             step += self._detune

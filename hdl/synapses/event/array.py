@@ -26,9 +26,9 @@ class EventArray(SynapseArray):
     """Keep every sum in an accumulator, and add or subtract column ``j`` when output ``j`` toggles.
 
     Edges pass from the encoder through the weight banks to the accumulators, ``design.columns`` a
-    cycle. A vector takes a cycle for each such step, and at least ``design.fold + 1``; the first
-    after ``clear`` applies every column. Its sums are then copied, and delivered while the next
-    vector's edges are applied. With no edges, the first beat comes 8 to 15 cycles after the vector.
+    cycle. A vector takes a cycle for each such step, and at least one more than its beats; the
+    first after ``clear`` applies every active column. Its sums are then copied, and delivered while
+    the next vector's edges are applied. With no edges, they begin 8 to 14 cycles after it ends.
 
     ``weights``, where ``weights[i, j]`` is from ``j`` to ``i``, is what the memory holds at first.
     """
@@ -44,7 +44,7 @@ class EventArray(SynapseArray):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         design = self.design
-        encoder = EdgeEncoder(neurons=design.neurons, banks=design.columns, depth=design.lag)
+        encoder = EdgeEncoder(design)
         m.submodules.encoder = ResetInserter(self.clear)(encoder)
         # The whole pipeline waits while finished sums cannot be copied.
         advance = Signal(init=1)
@@ -57,7 +57,7 @@ class EventArray(SynapseArray):
             m.submodules[f"bank_{number}"] = bank
             m.d.comb += [
                 bank.advance.eq(advance),
-                bank.found.eq(encoder.o.valid & encoder.o.payload.found[number]),
+                bank.found.eq(encoder.o.payload.found[number]),
                 bank.row.eq(encoder.o.payload.row[number]),
             ]
         self._upload(m)
@@ -105,7 +105,7 @@ class EventArray(SynapseArray):
             steps[0].subtract.eq(fell[0]),
             steps[0].double.eq(~edges.payload.first),
             steps[0].unstarted.eq(steps[1].unstarted & ~edges.valid),
-            steps[0].last.eq(edges.valid & edges.payload.last),
+            steps[0].last.eq(edges.payload.last),
             steps[0].negated.eq(edges.payload.negated),
         ]
         for earlier, later in pairwise(steps):
@@ -144,7 +144,10 @@ class EventArray(SynapseArray):
     def _deliver(self, m: Module, totals: list[Value], steps: list[Any], advance: Signal) -> None:
         design, finished = self.design, steps[-1].last
         empty, negate, beat = Signal(init=1), Signal(), Signal(range(design.fold))
-        deliver, last_beat = Signal(), beat == design.fold - 1
+        deliver, last_slot = Signal(), Signal.like(beat)
+        with m.If(self.i.valid & self.i.payload.last):
+            m.d.sync += last_slot.eq(self.i.payload.slot)
+        last_beat = beat == last_slot
         m.d.comb += deliver.eq(~self.valid | self.ready)
         next_empty = Mux(empty, ~finished, deliver & last_beat)
         # Worked out a cycle ahead, because every register of the pipeline listens to it.

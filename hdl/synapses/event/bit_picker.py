@@ -29,47 +29,42 @@ def _survey(bits: Value) -> _Survey:
 
 
 class BitPicker(wiring.Component):
-    """Name the set bits of several masks, one of each mask a cycle, lowest first.
+    """Name the set bits of a mask, one a cycle, lowest first.
 
-    The first beat is offered on the cycle after the masks are taken, and the next masks are taken
-    with the last beat. Empty masks give one beat, in which nothing is found.
+    The first is offered on the cycle after the mask is taken, and the next mask is taken with the
+    last. An empty mask takes one cycle, in which nothing is found.
 
     Members
     -------
     i : In(stream)
-        ``masks``, and a ``tag`` that each of their beats repeats.
+        A ``mask``, and a ``tag`` that is repeated with each of its bits.
     o : Out(stream)
-        For each mask, whether a bit was ``found`` and its ``index``; ``last``; ``tag``.
+        Whether a bit was ``found``, its ``index``, whether it is the ``last``, and the ``tag``.
     """
 
     i: stream.Interface
     o: stream.Interface
 
-    def __init__(self, *, width: int, masks: int = 1, tag: ShapeLike) -> None:
-        taken = data.StructLayout({"masks": data.ArrayLayout(width, masks), "tag": tag})
-        given = self.beat(width=width, masks=masks, tag=tag)
+    def __init__(self, *, width: int, tag: ShapeLike) -> None:
+        taken = data.StructLayout({"mask": width, "tag": tag})
+        given = data.StructLayout({"found": 1, "index": ceil_log2(width), "last": 1, "tag": tag})
         super().__init__({"i": In(stream.Signature(taken)), "o": Out(stream.Signature(given))})
-
-    @staticmethod
-    def beat(*, width: int, masks: int, tag: ShapeLike) -> data.StructLayout:
-        indices = data.ArrayLayout(ceil_log2(width), masks)
-        return data.StructLayout({"found": masks, "index": indices, "last": 1, "tag": tag})
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         i, o = self.i, self.o
-        left = Signal.like(i.payload.masks, reset_less=True)
+        left = Signal.like(i.payload.mask, reset_less=True)
         tag = Signal.like(i.payload.tag, reset_less=True)
-        surveys = [_survey(mask) for mask in left]
+        survey = _survey(left)
         m.d.comb += [
-            o.payload.found.eq(Cat(survey.some for survey in surveys)),
-            o.payload.index.eq(Cat(survey.lowest for survey in surveys)),
-            o.payload.last.eq(~Cat(survey.several for survey in surveys).any()),
+            o.payload.found.eq(survey.some),
+            o.payload.index.eq(survey.lowest),
+            o.payload.last.eq(~survey.several),
             o.payload.tag.eq(tag),
             i.ready.eq(~o.valid | o.ready & o.payload.last),
         ]
         with m.If(i.ready):
-            m.d.sync += [o.valid.eq(i.valid), left.eq(i.payload.masks), tag.eq(i.payload.tag)]
+            m.d.sync += [o.valid.eq(i.valid), left.eq(i.payload.mask), tag.eq(i.payload.tag)]
         with m.Elif(o.ready):
-            m.d.sync += [mask.eq(mask & mask - 1) for mask in left]
+            m.d.sync += left.eq(left & left - 1)
         return m

@@ -1,154 +1,127 @@
-"""From vectors of outputs to the columns of weights that must be applied."""
+"""From beats of outputs to the columns of weights that must be applied."""
 
 from typing import Any
 
 from amaranth.build import Platform
-from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
+from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
+from amaranth.lib.fifo import SyncFIFO, SyncFIFOBuffered
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
-from pllonn.hdl.arithmetic import select
+from pllonn.design import Design
+from pllonn.hdl.arithmetic import registered, sum_of
+from pllonn.hdl.synapses.array import output_beats
 from pllonn.hdl.synapses.event.bit_picker import BitPicker
-from pllonn.hdl.synapses.event.toggle_queue import ToggleQueue
 
-# Outputs of each bank in one group.
-GROUP_ROWS = 16
-# Up to this many groups, one is picked, fetched and compared in the same cycle.
-FEW_GROUPS = 4
+# Outputs of a vector's first beat that vote on whether most have toggled. A wrong vote costs
+# clocks, never a result. With fewer lanes than the least, the lanes are slower than the edges.
+LEAST_VOTERS, MOST_VOTERS = 7, 15
+# A deeper queue is read through a register, which lets it be a block RAM.
+MOST_UNBUFFERED = 32
+
+
+def _most_are_set(bits: Value) -> Value:
+    voters = min(MOST_VOTERS, len(bits))
+    # Odd strides keep the voters from lining up in one column of an image.
+    stride = len(bits) // voters - 1 | 1
+    return sum_of([bits[voter * stride] for voter in range(voters)]) > voters // 2
 
 
 class EdgeEncoder(wiring.Component):
     """Name the outputs that differ from the vector before, one from each bank a cycle.
 
-    Output ``j`` is row ``j // banks`` of bank ``j % banks``. The search has two levels: the next
-    group of rows that holds an edge, then its edges. Every output of the first vector after a reset
-    is named, and a vector without edges gives one beat. The first beat comes 2 to 5 cycles after
-    its vector: the more groups, the later.
+    Output ``j`` is row ``j // columns`` of bank ``j % columns``. Each bank queues the beats in
+    which it has edges, and works through them at its own pace until the vector ends. Every active
+    output of the first vector after a reset is named. When most outputs toggle at once, the vector
+    counts as negated, so that only those which stayed are named. An edge is offered 2 to 4 cycles
+    after its beat.
 
     Members
     -------
-    i : In(stream(neurons, always_ready=True))
-        At most ``depth`` vectors may be inside.
+    i : In(output_beats(design))
     o : Out(stream)
         For each bank, whether an edge was ``found``, its ``row`` and whether it ``fell``. For the
-        vector, whether it is the ``first``, whether this is its ``last`` beat, and whether the
-        edges so far add up to the vector ``negated``.
+        vector, whether it is the ``first``, whether this is its ``last`` step, and whether the
+        edges up to that step add up to the vector ``negated``.
     """
 
     i: stream.Interface
     o: stream.Interface
 
-    def __init__(self, *, neurons: int, banks: int, depth: int) -> None:
-        rows = -(-neurons // banks)
-        self._neurons, self._banks, self._depth = neurons, banks, depth
-        self._group_rows = min(GROUP_ROWS, rows)
-        self._group_bits = self._group_rows * banks
-        self._groups = -(-neurons // self._group_bits)
-        per_bank = {"found": banks, "row": data.ArrayLayout(ceil_log2(rows), banks), "fell": banks}
+    def __init__(self, design: Design) -> None:
+        self._design, banks = design, design.columns
+        self._beat_rows = design.lanes // banks
+        self._row_bits = ceil_log2(-(-design.neurons // banks))
+        per_bank = {"found": banks, "row": data.ArrayLayout(self._row_bits, banks), "fell": banks}
         edges = data.StructLayout({**per_bank, "first": 1, "last": 1, "negated": 1})
-        super().__init__(
-            {
-                "i": In(stream.Signature(neurons, always_ready=True)),
-                "o": Out(stream.Signature(edges)),
-            }
-        )
+        super().__init__({"i": In(output_beats(design)), "o": Out(stream.Signature(edges))})
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        m.submodules.queue = queue = ToggleQueue(
-            width=self._neurons, group_bits=self._group_bits, depth=self._depth
-        )
-        wiring.connect(m, wiring.flipped(self.i), queue.i)
-        chosen = self._staged(m, self._pick_groups(m, queue))
-        groups = self._staged(m, self._fetch(m, queue, chosen))
-        edges = self._compare(m, groups)
+        valid, beat, edges, negated = self._compare(m)
+        # The row of a beat's first output, counted in beats where those are powers of two.
+        aligned = self._beat_rows.bit_count() == 1
+        base = Signal(self._row_bits - aligned * ceil_log2(self._beat_rows))
+        with m.If(valid):
+            m.d.sync += base.eq(Mux(beat.last, 0, base + (1 if aligned else self._beat_rows)))
 
-        m.submodules.rows = rows = BitPicker(
-            width=self._group_rows, masks=self._banks, tag=groups.payload.shape()
-        )
-        m.d.comb += [
-            rows.i.valid.eq(groups.valid),
-            groups.ready.eq(rows.i.ready),
-            rows.i.payload.masks.eq(Cat(edges[bank :: self._banks] for bank in range(self._banks))),
-            rows.i.payload.tag.eq(groups.payload),
-        ]
-
-        picked, edge = rows.o.payload, self.o.payload
-        m.d.comb += [
-            self.o.valid.eq(rows.o.valid),
-            rows.o.ready.eq(self.o.ready),
-            edge.found.eq(picked.found),
-            edge.first.eq(picked.tag.vector.first),
-            edge.last.eq(picked.last & picked.tag.last),
-            edge.negated.eq(picked.tag.vector.negated),
-        ]
-        for bank, index in enumerate(picked.index):
+        banks, step, ended = self._design.columns, self.o.payload, Signal(self._design.columns)
+        levels, offered = beat.levels ^ negated.replicate(len(edges)), Signal(banks)
+        tags = {"levels": self._beat_rows, "base": len(base), "last": 1, "negated": 1}
+        for bank in range(banks):
+            m.submodules[f"picker_{bank}"] = picker = BitPicker(
+                width=self._beat_rows, tag=data.StructLayout(tags)
+            )
+            mine, picked = edges[bank::banks], picker.o.payload
+            entry = Cat(mine, levels[bank::banks], base, beat.last, negated)
+            self._queue(m, bank, entry, valid & (mine.any() | beat.last), picker.i)
+            goes_on, tag = ~ended[bank] | step.last, picked.tag
             m.d.comb += [
-                edge.row[bank].eq(Cat(index, picked.tag.group)),
-                edge.fell[bank].eq(~picked.tag.levels[bank :: self._banks].bit_select(index, 1)),
+                offered[bank].eq(picker.o.valid),
+                ended[bank].eq(picker.o.valid & picked.last & tag.last),
+                picker.o.ready.eq(self.o.ready & goes_on),
+                step.found[bank].eq(picker.o.valid & picked.found & goes_on),
+                step.row[bank].eq(
+                    Cat(picked.index, tag.base) if aligned else tag.base + picked.index
+                ),
+                step.fell[bank].eq(~tag.levels.bit_select(picked.index, 1)),
             ]
+        first = Signal(init=1)
+        m.d.comb += [self.o.valid.eq(offered.any()), step.last.eq(ended.all())]
+        m.d.comb += [step.first.eq(first), step.negated.eq(tag.negated)]
+        with m.If(self.o.ready & step.last):
+            m.d.sync += first.eq(0)
         return m
 
-    def _pick_groups(self, m: Module, queue: ToggleQueue) -> Any:
-        """The stream of groups to look at, as a ``BitPicker`` gives it."""
-        if self._groups == 1:
-            only = stream.Signature(BitPicker.beat(width=1, masks=1, tag=queue.tag)).create()
-            m.d.comb += [only.valid.eq(queue.o.valid), queue.o.ready.eq(only.ready)]
-            m.d.comb += [only.payload.last.eq(1), only.payload.tag.eq(queue.o.payload.tag)]
-            return only
+    def _compare(self, m: Module) -> tuple[Value, Any, Value, Signal]:
+        """Whether a beat is offered; it; its edges; and whether its vector counts as negated."""
+        design, valid, beat = self._design, self.i.valid, self.i.payload
+        previous: Memory[Any, Any] = Memory(shape=design.lanes, depth=design.fold, init=[])
+        m.submodules.previous = previous
+        before, after = previous.read_port(domain="comb"), previous.write_port()
+        m.d.comb += [before.addr.eq(beat.slot), after.addr.eq(beat.slot)]
+        m.d.comb += [after.data.eq(beat.levels), after.en.eq(valid)]
+        first, negated = Signal(init=1), Signal()
+        with m.If(valid & beat.last):
+            m.d.sync += first.eq(0)
+        toggles = beat.levels ^ before.data | first.replicate(design.lanes)
+        if design.lanes < LEAST_VOTERS:
+            return valid, beat, toggles & beat.active, negated
 
-        m.submodules.groups = picker = BitPicker(width=self._groups, tag=queue.tag)
-        m.d.comb += [
-            picker.i.valid.eq(queue.o.valid),
-            queue.o.ready.eq(picker.i.ready),
-            picker.i.payload.masks.eq(queue.o.payload.changed),
-            picker.i.payload.tag.eq(queue.o.payload.tag),
-        ]
-        return picker.o
+        most, late_valid = Signal(), Signal()
+        m.d.sync += late_valid.eq(valid)
+        with m.If(valid & (beat.slot == 0) & ~first):
+            vote = _most_are_set(toggles)
+            m.d.sync += [most.eq(vote), negated.eq(negated ^ vote)]
+        late = beat.shape()(registered(m, beat.as_value()))
+        edges = (registered(m, toggles) ^ most.replicate(design.lanes)) & late.active
+        return late_valid, late, edges, negated
 
-    def _staged(self, m: Module, source: Any) -> Any:
-        """The stream, through a register if there are many groups."""
-        if self._groups <= FEW_GROUPS:
-            return source
-        held = source.signature.create()
-        m.d.comb += source.ready.eq(~held.valid | held.ready)
-        with m.If(source.ready):
-            m.d.sync += [held.valid.eq(source.valid), held.payload.eq(source.payload)]
-        return held
-
-    def _fetch(self, m: Module, queue: ToggleQueue, chosen: Any) -> Any:
-        """The stream of those groups, each with its outputs' ``levels``."""
-        bits, group, vector = self._group_bits, chosen.payload.index[0], chosen.payload.tag
-        fields = {"levels": bits, "group": range(self._groups), "last": 1, "vector": queue.tag}
-        fetched = stream.Signature(data.StructLayout(fields)).create()
-        words = [queue.vector[start : start + bits] for start in range(0, self._neurons, bits)]
-        m.d.comb += [
-            queue.slot.eq(vector.slot),
-            fetched.valid.eq(chosen.valid),
-            chosen.ready.eq(fetched.ready),
-            fetched.payload.levels.eq(select(group, words) ^ vector.negated.replicate(bits)),
-            fetched.payload.group.eq(group),
-            fetched.payload.last.eq(chosen.payload.last),
-            fetched.payload.vector.eq(vector),
-        ]
-        return fetched
-
-    def _compare(self, m: Module, groups: Any) -> Value:
-        """Which of the offered group's levels differ from those last applied."""
-        bits, offered = self._group_bits, groups.payload
-        applied: Memory[Any, Any] = Memory(shape=bits, depth=self._groups, init=[])
-        m.submodules.applied = applied
-        before, after = applied.read_port(domain="comb"), applied.write_port()
-        edges, first = Signal(bits), offered.vector.first.replicate(bits)
-        in_last_group = Const((1 << self._neurons - (self._groups - 1) * bits) - 1, bits)
-        present = Mux(offered.group == self._groups - 1, in_last_group, Const(-1, bits))
-        m.d.comb += [
-            edges.eq((offered.levels ^ before.data | first) & present),
-            before.addr.eq(offered.group),
-            after.addr.eq(offered.group),
-            after.data.eq(offered.levels),
-            after.en.eq(groups.valid & groups.ready),
-        ]
-        return edges
+    def _queue(self, m: Module, bank: int, entry: Value, push: Value, sink: Any) -> None:
+        depth = self._design.lag * self._design.fold
+        fifo = SyncFIFO if depth <= MOST_UNBUFFERED else SyncFIFOBuffered
+        m.submodules[f"queue_{bank}"] = queue = fifo(width=len(entry), depth=depth)
+        m.d.comb += [queue.w_data.eq(entry), queue.w_en.eq(push), queue.r_en.eq(sink.ready)]
+        m.d.comb += [sink.valid.eq(queue.r_rdy), sink.payload.eq(queue.r_data)]

@@ -77,14 +77,15 @@ class ParallelArray(SynapseArray):
 
     def _admit(self, m: Module, advance: Signal) -> Value:
         """The vector that enters the pipeline. Only a stall makes any wait."""
+        levels = self.i.payload.levels
         backlog = SyncFIFO(width=self.design.neurons, depth=self.design.lag)
         m.submodules.backlog = ResetInserter(self.clear)(backlog)
-        vector, occupied = Signal.like(self.i.payload), Signal(latency(self.design))
+        vector, occupied = Signal.like(levels), Signal(latency(self.design))
         m.d.comb += [
-            backlog.w_data.eq(self.i.payload),
+            backlog.w_data.eq(levels),
             backlog.w_en.eq(self.i.valid & (backlog.r_rdy | ~advance)),
             backlog.r_en.eq(advance),
-            vector.eq(Mux(backlog.r_rdy, backlog.r_data, self.i.payload)),
+            vector.eq(Mux(backlog.r_rdy, backlog.r_data, levels)),
             self.valid.eq(occupied[-1]),
         ]
         with m.If(self.clear):
