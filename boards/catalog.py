@@ -9,7 +9,7 @@ from amaranth import build
 from amaranth.vendor import GowinPlatform, LatticePlatform, SiliconBluePlatform, XilinxPlatform
 
 from pllonn.boards.bridges import FULL_SPEED, HIGH_SPEED, Bridge
-from pllonn.boards.parts import ECP5, GOWIN, ICE40, PARTS, XILINX7, Family, Part
+from pllonn.boards.resources.parts import ECP5, GOWIN, ICE40, PARTS, XILINX7, Family, Part
 from pllonn.errors import InputError
 
 # An `amaranth.build.Platform`. Its stubs lack most of what the vendors' subclasses have.

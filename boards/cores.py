@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from pllonn.bus import RegisterMap
 from pllonn.design import Design
-from pllonn.engine import Program
 from pllonn.hdl.synapses import array_kind
 from pllonn.orthogonal.design import FilterDesign
 from pllonn.orthogonal.registers import filter_registers
-from pllonn.register_map import RegisterMap
+from pllonn.program import Program
 from pllonn.registers import core_registers
 
 # A program stands for its design, with its weights, registers and first probe preloaded.

@@ -7,9 +7,10 @@ import numpy as np
 
 from pllonn.bus import Bus, Operation, Read, Words, pack_bits, unpack_bits
 from pllonn.design import Design
-from pllonn.engine import Integers, Program, Progress, Records, no_progress
 from pllonn.errors import DeviceError
 from pllonn.hdl.synapses import array_kind
+from pllonn.program import Program
+from pllonn.program.records import Records
 from pllonn.registers import (
     IDENTITY,
     VERSION,
@@ -22,6 +23,7 @@ from pllonn.registers import (
     identified_design,
 )
 from pllonn.state import decode, trim_fields, words_of
+from pllonn.types import Integers, Progress, no_progress
 
 # Operations sent at once: enough to hide a link's latency, few enough to show progress.
 _BATCH_OPERATIONS = 256

@@ -7,7 +7,6 @@ import numpy as np
 from pllonn import registers as network_registers
 from pllonn.bus import Bus, Operation, Words
 from pllonn.errors import DeviceError, InputError
-from pllonn.orthogonal.algebra import Integers
 from pllonn.orthogonal.design import FilterDesign
 from pllonn.orthogonal.program import FilterProgram, Readings, Stage
 from pllonn.orthogonal.registers import (
@@ -21,6 +20,7 @@ from pllonn.orthogonal.registers import (
     identification,
     identified_design,
 )
+from pllonn.types import Integers
 
 # Stages sent to the bus at once, which hides a link's latency without hoarding requests.
 BATCH = 256

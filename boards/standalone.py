@@ -3,9 +3,9 @@
 import math
 
 from pllonn.bus import Wait, Write
-from pllonn.engine import Program
 from pllonn.errors import require_within
 from pllonn.hdl.synapses import array_kind
+from pllonn.program import Program
 from pllonn.registers import Command, Mode, Status, core_registers
 
 # At the default 32 ticks a period, the oscillators then run at 1 kHz.

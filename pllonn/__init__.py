@@ -10,15 +10,14 @@ if TYPE_CHECKING:
     from pllonn.design import Design as Design
     from pllonn.engines import open_engine as open_engine
     from pllonn.errors import PllonnError as PllonnError
-    from pllonn.evaluation import evaluate as evaluate
     from pllonn.files.delays import read_delays as read_delays
     from pllonn.files.graphs import read_graph as read_graph
     from pllonn.files.graphs import read_qubo as read_qubo
     from pllonn.files.patterns import read_patterns as read_patterns
     from pllonn.files.patterns import read_probes as read_probes
-    from pllonn.fitting import Fitting as Fitting
     from pllonn.lab.analysis import analyze as analyze
     from pllonn.lab.sweeps import sweep as sweep
+    from pllonn.memory.evaluation import evaluate as evaluate
     from pllonn.network import Network as Network
     from pllonn.network import train as train
     from pllonn.optimise.solve import maxcut as maxcut
@@ -31,7 +30,8 @@ if TYPE_CHECKING:
     from pllonn.patterns import Patterns as Patterns
     from pllonn.patterns import flip as flip
     from pllonn.patterns import random_patterns as random_patterns
-    from pllonn.running import run as run
+    from pllonn.patterns.pictures import Fitting as Fitting
+    from pllonn.runs.running import run as run
     from pllonn.settings import Anneal as Anneal
     from pllonn.settings import Settings as Settings
     from pllonn.settings import Spread as Spread
@@ -40,11 +40,11 @@ _EXPORTS = {
     "design": ("Design",),
     "engines": ("open_engine",),
     "errors": ("PllonnError",),
-    "evaluation": ("evaluate",),
+    "memory.evaluation": ("evaluate",),
     "files.delays": ("read_delays",),
     "files.graphs": ("read_graph", "read_qubo"),
     "files.patterns": ("read_patterns", "read_probes"),
-    "fitting": ("Fitting",),
+    "patterns.pictures": ("Fitting",),
     "lab.analysis": ("analyze",),
     "lab.sweeps": ("sweep",),
     "network": ("Network", "train"),
@@ -54,7 +54,7 @@ _EXPORTS = {
     "orthogonal.matching": ("Template", "find_matches"),
     "orthogonal.ring": ("MemoryRing",),
     "patterns": ("Patterns", "flip", "random_patterns"),
-    "running": ("run",),
+    "runs.running": ("run",),
     "settings": ("Anneal", "Settings", "Spread"),
 }
 _MODULES = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
-from pllonn.engine import Engine
 from pllonn.errors import InputError, require_one_of
+from pllonn.program.records import Engine
 
 ENGINES = ("model", "rtl", "board")
 

@@ -8,26 +8,24 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pllonn.engine import Engine, Progress, no_progress
 from pllonn.errors import InputError, require_within
 from pllonn.files.network_file import DAMAGE, read_network, write_network
-from pllonn.fitting import Fitting
-from pllonn.learning import learn
+from pllonn.memory.learning import learn
+from pllonn.memory.quantise import Weights, quantisation_error, quantise, weight_limit
+from pllonn.memory.recalls import Recalls
 from pllonn.patterns import (
     MAX_PIXELS,
     Classes,
     Patterns,
-    Shape,
     as_classes,
     as_spins,
     describe_shape,
     require_unmasked,
 )
-from pllonn.quantise import Weights, quantisation_error, quantise, weight_limit
-from pllonn.recalls import Recalls
-from pllonn.results import Spins
+from pllonn.patterns.pictures import Fitting
+from pllonn.program.records import Engine
 from pllonn.settings import Settings
-from pllonn.types import FilePath
+from pllonn.types import FilePath, Progress, Shape, Spins, no_progress
 
 MAX_STORED_PATTERNS = 4096
 
@@ -157,8 +155,8 @@ class Network:
         trace_every: float | None = None,
         progress: Progress | None = None,
     ) -> Recalls:
-        """Run the network from each probe. The keywords are those of ``pllonn.running.run``."""
-        from pllonn.running import run
+        """Run the network from each probe. The keywords are those of ``pllonn.run``."""
+        from pllonn.runs.running import run
 
         spins = self.as_probes(probes)
         require_unmasked("phases", phases)

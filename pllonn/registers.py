@@ -5,9 +5,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from pllonn.bus import Words
+from pllonn.bus import Access, Register, RegisterMap, Words
 from pllonn.design import ARRAYS, BUILDS, RATE_BITS, Block, Design
-from pllonn.register_map import Access, Register, RegisterMap
 
 IDENTITY = int.from_bytes(b"PLLN")
 VERSION = 1

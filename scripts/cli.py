@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from pllonn.errors import PllonnError
-from pllonn.scripts.paths import with_paths_checked
+from pllonn.scripts.options.paths import with_paths_checked
 
 COMMANDS = {
     "demo": "Recall a noisy letter on compiled gateware, checked against the model.",

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
+from pllonn.atomic import replacing
 from pllonn.boards.cores import registers_of
+from pllonn.boards.export.register_text import register_table
 from pllonn.design import Design
-from pllonn.files.atomic import replacing
 from pllonn.orthogonal.design import FilterDesign
-from pllonn.register_text import register_table
 
 _TABLE = re.compile(r"^\| Offset \|.*\n(?:\|.*\n)*", re.MULTILINE)
 

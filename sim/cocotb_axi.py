@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from pllonn.boards.export.register_text import WORD_BYTES
 from pllonn.errors import DeviceError
-from pllonn.register_text import WORD_BYTES
 from pllonn.sim.cocotb_bus import CLOCK_NS, BenchBus
 
 

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 from pllonn.boards.driver import Driver
 from pllonn.design import MAX_GATEWARE_NEURONS, Design
-from pllonn.engine import Program, Progress, Records, no_progress
 from pllonn.errors import InputError, require_within
-from pllonn.sim.compiled_bus import CompiledBus
-from pllonn.sim.deposit import DepositingDriver
+from pllonn.program import Program
+from pllonn.program.records import Records
+from pllonn.sim.cxxrtl.bus import CompiledBus
+from pllonn.sim.cxxrtl.deposit import DepositingDriver
+from pllonn.types import Progress, no_progress
 
 if TYPE_CHECKING:
     from pllonn.hdl.core import Core

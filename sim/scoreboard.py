@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 
 from pllonn.boards.driver import Driver
-from pllonn.engine import Program, Progress, Records, no_progress
 from pllonn.errors import PllonnError
+from pllonn.program import Program
+from pllonn.program.records import Records
 from pllonn.sim.model import ModelEngine
 from pllonn.sim.model.blocks import Twins
 from pllonn.sim.model.neurons import Neurons
 from pllonn.sim.model.synapses import Synapses
 from pllonn.state import state_fields
+from pllonn.types import Progress, no_progress
 
 
 class Mismatch(PllonnError, AssertionError):

@@ -7,11 +7,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from pllonn.engine import Program, Progress, no_progress
 from pllonn.hdl.backend.netlist import verilog
 from pllonn.hdl.core import Core
 from pllonn.hdl.orthogonal.core import FilterCore
+from pllonn.program import Program
 from pllonn.sim.icarus import run_bench
+from pllonn.types import Progress, no_progress
 
 
 def verify_verilog(
@@ -31,7 +32,7 @@ def verify_verilog(
         source.write_text(verilog(core, "core"))
         (folder / "job").write_bytes(pickle.dumps((programs, twins)))
         log.touch()
-        bench = pool.submit(run_bench, [source], "core", "pllonn.sim.core_bench", folder)
+        bench = pool.submit(run_bench, [source], "core", "pllonn.sim.benches.network", folder)
         with log.open() as shares:
             while wait([bench], timeout=0.2).not_done:
                 progress(sum(map(float, shares.readlines())))
@@ -47,4 +48,4 @@ def verify_filter_verilog(core: FilterCore) -> None:
     with TemporaryDirectory() as scratch:
         source = Path(scratch, "core.v")
         source.write_text(verilog(core, "core"))
-        run_bench([source], "core", "pllonn.sim.orthogonal.bench", source.parent)
+        run_bench([source], "core", "pllonn.sim.benches.orthogonal", source.parent)

@@ -60,7 +60,7 @@ def test_without_cocotb_its_tests_are_skipped_and_no_others(tmp_path, monkeypatc
     (tmp_path / "test_rest.py").write_text(
         "def test_late(): import cocotb_absent\ndef test_wrong(): assert 0\ndef test_right(): pass"
     )
-    monkeypatch.setenv("PYTHONPATH", str(TESTS))
+    monkeypatch.setenv("PYTHONPATH", str(TESTS / "support"))
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     command = [sys.executable, "-m", "pytest", "-p", "without_cocotb"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

@@ -9,9 +9,9 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
+from pllonn.bus import Access, RegisterMap
 from pllonn.hdl.arithmetic import any_of
 from pllonn.hdl.bus import BUS, BusPort
-from pllonn.register_map import Access, RegisterMap
 
 
 class RegisterFile(wiring.Component):

@@ -10,7 +10,6 @@ from amaranth.lib.wiring import In, Out
 
 from pllonn.bus import pack_bits
 from pllonn.design import MAX_GATEWARE_NEURONS, RESTART_STRIDE, Block, Design
-from pllonn.engine import Program
 from pllonn.errors import require_within
 from pllonn.hdl.arithmetic import registered
 from pllonn.hdl.bus import BUS, BusPort
@@ -28,7 +27,7 @@ from pllonn.hdl.layouts import MODE
 from pllonn.hdl.neuron import Slots
 from pllonn.hdl.synapses import array_kind
 from pllonn.hdl.synapses.array import SynapseArray
-from pllonn.program import registers_for
+from pllonn.program import Program, registers_for
 from pllonn.registers import Command, Status, core_registers, design_modes, identification
 from pllonn.settings import Settings
 from pllonn.state import trim_fields

@@ -10,10 +10,10 @@ from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from pllonn.design import Design
-from pllonn.engine import Program
 from pllonn.hdl.core.beats import Beats, beat_signature
 from pllonn.hdl.layouts import MODE
 from pllonn.hdl.synapses.array import output_beats
+from pllonn.program import Program
 from pllonn.registers import core_registers
 from pllonn.state import Field, trim_fields
 

@@ -9,13 +9,13 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from pllonn.design import NEURON_STRIDE, SECTOR_BITS, Block, Design
-from pllonn.engine import Program
 from pllonn.hdl.core.bank import Bank, Lane
 from pllonn.hdl.core.beats import delayed, tick_ends
 from pllonn.hdl.core.timebase import LeakTimer, Schedule
 from pllonn.hdl.layouts import SHARED_REGISTERS, controls_layout, state_layout, trim_layout
 from pllonn.hdl.neuron import MultiplierNeuron, Neuron, Slots, beat_members
 from pllonn.hdl.phase_correction import FastClock
+from pllonn.program import Program
 from pllonn.state import state_fields
 
 

@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pllonn.bus import Words, pack_bits
 from pllonn.design import Design
-from pllonn.engine import Program
-from pllonn.program import padded_weights
+from pllonn.program import Program, padded_weights
 
 if TYPE_CHECKING:
     from pllonn.hdl.synapses.array import SynapseArray

@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 
 from pllonn.errors import InputError
 from pllonn.files.arrays import is_array_file, read_array
-from pllonn.files.cells import is_count
-from pllonn.files.neuron_order import aligned, in_neuron_order, without_numbering
-from pllonn.files.sheets import Sheet
 from pllonn.files.tables import Table, read_table
-from pllonn.patterns import Shape
-from pllonn.types import FilePath
+from pllonn.files.tables.cells import is_count
+from pllonn.files.tables.neuron_order import aligned, in_neuron_order, without_numbering
+from pllonn.files.tables.sheets import Sheet
+from pllonn.types import FilePath, Shape
 
 _OTHER_UNIT = re.compile(r"(?i)(?<![a-z])(rad(ian)?|turn|cycle)s?(?![a-z])")
 # In "after 100 cycles" they are no unit.

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pllonn.atomic import replacing
 from pllonn.errors import InputError
-from pllonn.files.atomic import replacing
 from pllonn.files.outputs import refuse_foreign
 from pllonn.types import FilePath
 

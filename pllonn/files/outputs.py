@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
+from pllonn.atomic import replacing
 from pllonn.errors import InputError
-from pllonn.files.atomic import replacing
 
 FilePath = str | os.PathLike[str]
 

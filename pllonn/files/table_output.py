@@ -4,8 +4,8 @@ import csv
 import re
 from collections.abc import Iterable, Sequence
 
-from pllonn.files.atomic import replacing
-from pllonn.files.cells import to_number
+from pllonn.atomic import replacing
+from pllonn.files.tables.cells import to_number
 from pllonn.types import FilePath
 
 

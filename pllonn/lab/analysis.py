@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pllonn.engine import Engine, Progress, no_progress
 from pllonn.errors import InputError, require_within
 from pllonn.files.delays import Delays
-from pllonn.lab.designs import DESIGNS, Outcome, Prediction, candidates, predict, try_design
+from pllonn.lab.remedies import DESIGNS, Outcome, Prediction, candidates, predict, try_design
 from pllonn.lab.trials import require_patterns
 from pllonn.network import Network
-from pllonn.results import Floats
+from pllonn.program.records import Engine
 from pllonn.settings import Settings, Spread
 from pllonn.sim.theory.clusters import Clusters, predicted_clusters, predicted_offsets
 from pllonn.sim.theory.dynamics import phases_of, wire_delays
 from pllonn.sim.theory.loop import steady_gain
 from pllonn.sim.theory.stability import Stability, matrix_c, stability
 from pllonn.sim.theory.waves import WAVES
+from pllonn.types import Floats, Progress, no_progress
 
 PAPER_DELAY = 7.2
 # The hardware's verdict: this many starts, each phase moved by up to so many degrees.

@@ -8,7 +8,7 @@ from itertools import product
 from typing import Any
 
 from pllonn.errors import InputError, require_one_of, require_within
-from pllonn.lab.designs import with_detector
+from pllonn.lab.remedies import with_detector
 from pllonn.network import MAX_STORED_PATTERNS, Network, train
 from pllonn.patterns import random_patterns
 from pllonn.settings import DETECTORS, Settings, Spread, extremes

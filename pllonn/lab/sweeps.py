@@ -10,7 +10,6 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from pllonn.engine import Progress, no_progress
 from pllonn.engines import open_engine
 from pllonn.errors import InputError, require_within
 from pllonn.files.table_output import write_csv
@@ -21,7 +20,7 @@ from pllonn.lab.workers import as_finished, process_pool, useful_workers
 from pllonn.network import Network
 from pllonn.program import plan, wanted_design
 from pllonn.settings import Settings, Spread
-from pllonn.types import FilePath
+from pllonn.types import FilePath, Progress, no_progress
 
 MAX_RUNS = 20_000_000
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from pllonn.engine import Engine
 from pllonn.errors import InputError, require_within
+from pllonn.memory.intervals import median_interval, wilson_interval
 from pllonn.network import Network
 from pllonn.patterns import flip
+from pllonn.program.records import Engine
 from pllonn.settings import Settings
-from pllonn.statistics import median_interval, wilson_interval
 
 # Trials are drawn in batches of this size, so a result does not depend on who runs which.
 BATCH = 250

@@ -8,15 +8,16 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from pllonn.design import Design
-from pllonn.engine import Engine, Progress, no_progress
 from pllonn.errors import InputError, require_within
 from pllonn.optimise import scaling
 from pllonn.optimise.problems import Sparse, require_size
 from pllonn.optimise.schedule import schedule_for
-from pllonn.results import Floats, Runs, Spins
-from pllonn.running import run
+from pllonn.program.records import Engine
+from pllonn.runs.results import Runs
+from pllonn.runs.running import run
 from pllonn.settings import Settings
 from pllonn.sim.model import ModelEngine
+from pllonn.types import Floats, Progress, Spins, no_progress
 
 MAX_SPINS = 20_000_000
 TRACE_SAMPLES = 200

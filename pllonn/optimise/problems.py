@@ -11,7 +11,7 @@ from scipy import sparse
 
 from pllonn.design import MAX_NEURONS
 from pllonn.errors import InputError
-from pllonn.results import Floats
+from pllonn.types import Floats
 
 # A scipy.sparse array of floats.
 Sparse = Any

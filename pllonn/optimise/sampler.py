@@ -8,9 +8,9 @@ import dimod
 import numpy as np
 from scipy import sparse
 
-from pllonn.engine import Engine
 from pllonn.optimise.annealing import anneal
 from pllonn.optimise.problems import checked_weights, with_reference
+from pllonn.program.records import Engine
 
 
 class PllSampler(dimod.Sampler):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from pllonn.memory.quantise import weight_limit
 from pllonn.optimise.problems import Sparse
-from pllonn.quantise import weight_limit
-from pllonn.results import Floats
+from pllonn.types import Floats
 
 LEAST_BITS = 5
 MOST_BITS = 16

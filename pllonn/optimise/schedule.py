@@ -7,8 +7,8 @@ import numpy as np
 
 from pllonn.optimise.problems import Sparse
 from pllonn.optimise.scaling import MOST_BITS, MOST_DITHER
-from pllonn.results import Floats
 from pllonn.settings import Anneal, Settings
+from pllonn.types import Floats
 
 # Peak dither at the start and at the end, in spreads.
 START, END = 1.2, 0.2

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pllonn.optimise.annealing import Options, Search, anneal
 from pllonn.optimise.problems import as_graph, as_qubo
-from pllonn.results import Floats, Spins
+from pllonn.types import Floats, Spins
 
 
 @dataclass(frozen=True)

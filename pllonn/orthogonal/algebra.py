@@ -7,12 +7,10 @@ matrix ``A = w0 I - W``. The filter sends an input ``d`` to ``y = A⁻¹ d``.
 from functools import cache
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from pllonn.errors import InputError
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
+from pllonn.types import Floats, Integers
 
 MODULE_SIZE = 8
 

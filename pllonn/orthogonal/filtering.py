@@ -4,17 +4,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pllonn.errors import DeviceError, InputError
-from pllonn.orthogonal.algebra import (
-    Floats,
-    as_weights,
-    channel_count,
-    inverse_weights,
-    weight_count,
-)
+from pllonn.orthogonal.algebra import as_weights, channel_count, inverse_weights, weight_count
 from pllonn.orthogonal.design import CHANNELS
 from pllonn.orthogonal.program import FilterEngine, FilterProgram
 from pllonn.orthogonal.tuning import LEVEL, ROUNDING, tune
 from pllonn.sim.orthogonal.model import FilterModel
+from pllonn.types import Floats
 
 
 class LostLockError(DeviceError):

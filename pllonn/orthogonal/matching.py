@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 from pllonn.errors import InputError, require_within
 from pllonn.files.signals import PIECE_FRAMES, Piece
 from pllonn.files.signals.templates import MAX_TEMPLATE
-from pllonn.orthogonal.algebra import MODULE_SIZE, Floats
+from pllonn.orthogonal.algebra import MODULE_SIZE
 from pllonn.orthogonal.filtering import LostLockError, OrthogonalFilter
 from pllonn.orthogonal.memory_module import MemoryModule
 from pllonn.orthogonal.program import FilterEngine
+from pllonn.types import Floats
 
 THRESHOLD = 0.95
 # The most that a core with narrow weights may move a score, and one with 16-bit weights.

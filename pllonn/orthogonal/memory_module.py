@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pllonn.errors import InputError
-from pllonn.orthogonal.algebra import MODULE_SIZE, Floats, design_weights
+from pllonn.orthogonal.algebra import MODULE_SIZE, design_weights
+from pllonn.types import Floats
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pllonn.errors import InputError, require_within
-from pllonn.orthogonal.algebra import Integers
 from pllonn.orthogonal.design import WORD_BITS, FilterDesign
 from pllonn.orthogonal.registers import LOCK_BITS
+from pllonn.types import Integers
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ import numpy as np
 
 from pllonn.errors import InputError
 from pllonn.files.signals import Layout, Pass, Piece
-from pllonn.orthogonal.algebra import Floats, loop_matrix, spectrum
+from pllonn.orthogonal.algebra import loop_matrix, spectrum
 from pllonn.orthogonal.filtering import LostLockError, OrthogonalFilter
+from pllonn.types import Floats
 
 # Each channel may have this share of error, 50 dB, or ten times the first run's if that is more.
 CHANNEL_ERROR = 10**-2.5

@@ -3,8 +3,8 @@
 import enum
 from collections.abc import Mapping
 
+from pllonn.bus import Access, Register, RegisterMap
 from pllonn.orthogonal.design import ARRAYS, DETECTORS, FilterDesign
-from pllonn.register_map import Access, Register, RegisterMap
 
 IDENTITY = int.from_bytes(b"PLLF")
 VERSION = 1

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pllonn.errors import DeviceError, InputError
-from pllonn.orthogonal.algebra import Floats, as_weights, channel_count, loop_matrix
+from pllonn.orthogonal.algebra import as_weights, channel_count, loop_matrix
 from pllonn.orthogonal.program import FilterEngine, FilterProgram, Stage
 from pllonn.orthogonal.tuning import LEVEL, tune
 from pllonn.sim.orthogonal.model import FilterModel
+from pllonn.types import Floats
 
 RING = 2
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from pllonn.errors import InputError, require_within
-from pllonn.orthogonal.algebra import Floats, Integers
 from pllonn.orthogonal.design import FilterDesign
 from pllonn.orthogonal.program import Stage
 from pllonn.orthogonal.registers import LOCK_BITS
+from pllonn.types import Floats, Integers
 
 # The share of the hold range that outputs may use. Capture from reset is safe up to 0.72.
 LEVEL = 0.5

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from pllonn.plots.style import COLOURS, GREY
-from pllonn.results import Floats
 from pllonn.sim.theory.clusters import Clusters
+from pllonn.types import Floats
 
 _TIME = "time (periods)"
 _THEORY: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 0.9}

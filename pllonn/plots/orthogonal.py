@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
+from pllonn.memory.intervals import wilson_interval
 from pllonn.plots.style import COLOURS, GREY, figure
-from pllonn.statistics import wilson_interval
 from pllonn.types import FilePath
 
 _CHANNEL_COLOURS = (*COLOURS, GREY)

@@ -8,14 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from PIL import Image
 
+from pllonn.atomic import replacing
 from pllonn.errors import InputError
-from pllonn.files.atomic import replacing
-from pllonn.patterns import Shape
+from pllonn.memory.recalls import Recalls
 from pllonn.plots.style import COLOURS, GREY, check_picture_path, figure
-from pllonn.recalls import Recalls
-from pllonn.results import Floats
 from pllonn.settings import Settings
-from pllonn.types import FilePath
+from pllonn.types import FilePath, Floats, Shape
 
 MAX_PROBES = 32
 MAX_LINES = 256

@@ -9,8 +9,8 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
+from pllonn.atomic import replacing
 from pllonn.errors import InputError
-from pllonn.files.atomic import replacing
 from pllonn.types import FilePath
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.

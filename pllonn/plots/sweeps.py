@@ -10,8 +10,7 @@ from matplotlib.image import AxesImage
 
 from pllonn.lab.axes import AXES, Value, grid
 from pllonn.plots.style import figure
-from pllonn.results import Floats
-from pllonn.types import FilePath
+from pllonn.types import FilePath, Floats
 
 RECALL_LABEL = "exact recall (%)"
 _FIGURES = {"recall": "", "recall_low": "interval from", "recall_high": "interval to"}

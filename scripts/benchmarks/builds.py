@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from pllonn.boards.building import build
 from pllonn.boards.catalog import BOARDS
-from pllonn.boards.sizing import design_for
+from pllonn.boards.flow.building import build
+from pllonn.boards.resources.sizing import design_for
 from pllonn.files.table_output import markdown_table
-from pllonn.scripts.core_options import say
+from pllonn.scripts.options.cores import say
 
 NEURONS = {"icebreaker": 20, "tang-nano-9k": 20, "ulx3s-85f": 128}
 HEADER = ("Board", "Neurons", "Fold", "LUTs", "Flip-flops", "Block RAMs", "DSPs")

@@ -7,7 +7,7 @@ import click
 
 from pllonn import random_patterns, train
 from pllonn.files.table_output import markdown_table
-from pllonn.scripts.benchmarks.processes import cost_of
+from pllonn.scripts.benchmarks.support.processes import cost_of
 
 _API = "from pllonn import Design; from pllonn.hdl import core, netlist; "
 _API += "netlist.verilog(core.Core(Design({neurons})), 'core')"

@@ -7,14 +7,14 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from pllonn.engine import Engine
 from pllonn.files.table_output import markdown_table
 from pllonn.glyphs import five_and_seven
 from pllonn.lab.trials import score
 from pllonn.network import Network, train
 from pllonn.patterns import random_patterns
+from pllonn.program.records import Engine
 from pllonn.scripts import options
-from pllonn.scripts.benchmarks.processes import cost_of
+from pllonn.scripts.benchmarks.support.processes import cost_of
 from pllonn.settings import Settings, Spread
 
 paper = partial(Settings.preset, "paper")

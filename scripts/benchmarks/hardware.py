@@ -11,16 +11,16 @@ from typing import Any
 
 import click
 
+from pllonn.atomic import replacing
 from pllonn.boards.catalog import BOARDS
-from pllonn.boards.parts import PARTS
+from pllonn.boards.resources.parts import PARTS
 from pllonn.design import Design
-from pllonn.files.atomic import replacing
 from pllonn.files.table_output import markdown_table
 from pllonn.frames import DEFAULT_BAUD
 from pllonn.plots.style import check_picture_path
-from pllonn.scripts.benchmarks import hopfield_peer
-from pllonn.scripts.benchmarks.clock_counts import Job, count_clocks, standard_job
-from pllonn.scripts.benchmarks.hardware_plot import plot_scaling
+from pllonn.scripts.benchmarks.support import hopfield_peer
+from pllonn.scripts.benchmarks.support.clock_counts import Job, count_clocks, standard_job
+from pllonn.scripts.benchmarks.support.hardware_plot import plot_scaling
 
 Result = dict[str, Any]
 Rows = Iterator[list[object]]

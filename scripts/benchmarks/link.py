@@ -14,17 +14,17 @@ from pllonn.boards.driver import Driver
 from pllonn.boards.link_bus import LinkBus
 from pllonn.bus import Operation, Read, Words, Write
 from pllonn.design import Design
-from pllonn.engine import Engine
 from pllonn.engines import open_engine
 from pllonn.files.table_output import markdown_table
 from pllonn.glyphs import five_and_seven, letters
 from pllonn.network import train
 from pllonn.patterns import flip, random_patterns
-from pllonn.results import Runs
+from pllonn.program.records import Engine
+from pllonn.runs.results import Runs
 from pllonn.scripts import experiments
 from pllonn.settings import Settings, Spread
 from pllonn.sim.emulator import CLOCK_HZ, EmulatedBoard, quick_to_emulate
-from pllonn.sim.link_faults import FaultyLine, Unplugged
+from pllonn.sim.emulator.link_faults import FaultyLine, Unplugged
 from pllonn.sim.terminal import serve
 
 PAPER_CORE = quick_to_emulate(neurons=20)
@@ -132,8 +132,8 @@ def agreement_rows() -> Iterator[list[object]]:
 
 
 def size_rows() -> Iterator[list[object]]:
-    from pllonn.boards.parts import PARTS
-    from pllonn.boards.synthesis import synthesize
+    from pllonn.boards.resources.parts import PARTS
+    from pllonn.boards.resources.synthesis import synthesize
     from pllonn.hdl.link import UartLink
 
     for part, clock_hz in {"ice40up5k": 24e6, "lfe5u-85f": 100e6}.items():

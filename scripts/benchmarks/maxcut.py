@@ -8,7 +8,11 @@ import click
 from pllonn.files.graphs import read_qubo
 from pllonn.files.table_output import markdown_table
 from pllonn.optimise.solve import maxcut, qubo
-from pllonn.scripts.benchmarks.instances import Instance, read_instances, simulated_annealing
+from pllonn.scripts.benchmarks.support.instances import (
+    Instance,
+    read_instances,
+    simulated_annealing,
+)
 
 HEADER = ("Instance", "Nodes", "Best known", "Found", "Runs on target", "CPU s", "SA found")
 SWEEPS = 1000

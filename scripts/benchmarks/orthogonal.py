@@ -14,7 +14,7 @@ import numpy as np
 
 from pllonn.files.signals import Layout, Piece, write_signal
 from pllonn.files.table_output import markdown_table
-from pllonn.scripts.benchmarks.processes import cost_of
+from pllonn.scripts.benchmarks.support.processes import cost_of
 
 RATE = 48000
 # File, channels, frames, options.

@@ -8,10 +8,10 @@ import numpy as np
 
 from pllonn import glyphs
 from pllonn.engines import open_engine
-from pllonn.evaluation import evaluate
 from pllonn.files.patterns import read_patterns
 from pllonn.files.table_output import markdown_table
-from pllonn.learning import RULES
+from pllonn.memory.evaluation import evaluate
+from pllonn.memory.learning import RULES
 from pllonn.network import Network, train
 from pllonn.patterns import Patterns, describe_shape, flip, random_patterns
 from pllonn.settings import Settings

@@ -11,14 +11,14 @@ import click
 import numpy as np
 
 from pllonn import glyphs
-from pllonn.baselines import hopfield
 from pllonn.files.patterns import read_patterns
 from pllonn.files.table_output import markdown_table
+from pllonn.memory.baselines import hopfield
 from pllonn.network import train
 from pllonn.patterns import Patterns, flip, random_patterns
-from pllonn.readout import nearer_polarity, split_phases
-from pllonn.results import Spins
-from pllonn.scripts.benchmarks.processes import cost_of
+from pllonn.runs.readout import nearer_polarity, split_phases
+from pllonn.scripts.benchmarks.support.processes import cost_of
+from pllonn.types import Spins
 
 SHARE = 0.1
 BATCH = 20_000

@@ -14,12 +14,12 @@ from cocotb.task import bridge
 
 from pllonn import Design, Network, Settings, flip, random_patterns, train
 from pllonn.boards.driver import Driver
-from pllonn.engine import Program, Records
 from pllonn.files.table_output import markdown_table
 from pllonn.hdl.backend.netlist import verilog
 from pllonn.hdl.core import Core
-from pllonn.program import plan
-from pllonn.scripts.benchmarks.processes import cost_of
+from pllonn.program import Program, plan
+from pllonn.program.records import Records
+from pllonn.scripts.benchmarks.support.processes import cost_of
 from pllonn.sim.cocotb_bus import CocotbBus, start_and_reset
 from pllonn.sim.icarus import run_bench
 from pllonn.sim.rtl import RtlEngine

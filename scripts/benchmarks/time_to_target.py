@@ -16,7 +16,7 @@ from pllonn.design import Design
 from pllonn.errors import DeviceError
 from pllonn.files.table_output import markdown_table
 from pllonn.optimise.solve import Cut, maxcut
-from pllonn.scripts.benchmarks.instances import (
+from pllonn.scripts.benchmarks.support.instances import (
     Instance,
     read_instances,
     scaled_betas,
@@ -50,8 +50,8 @@ class Attempts:
 
 
 def routed_mhz() -> float:
-    from pllonn.boards.building import build
     from pllonn.boards.catalog import find_board
+    from pllonn.boards.flow.building import build
 
     with TemporaryDirectory() as folder:
         report = build(CORE, find_board(BOARD), folder, clock_mhz=CLOCK_MHZ)

@@ -9,16 +9,16 @@ from typing import Any
 
 import click
 
-from pllonn.engine import Engine
 from pllonn.files.delays import Delays, parse_frequency, read_delays
 from pllonn.files.table_output import markdown_table
 from pllonn.lab import analysis
 from pllonn.lab.analysis import PatternAnalysis
-from pllonn.lab.designs import DESIGNS, Outcome, Prediction
+from pllonn.lab.remedies import DESIGNS, Outcome, Prediction
 from pllonn.lab.trials import MAX_TRIALS
 from pllonn.network import Network
+from pllonn.program.records import Engine
 from pllonn.scripts import options
-from pllonn.scripts.shares import SHARE
+from pllonn.scripts.options.shares import SHARE
 from pllonn.settings import Settings
 from pllonn.sim.theory.stability import matrix_c
 

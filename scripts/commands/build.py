@@ -6,17 +6,18 @@ from pathlib import Path
 
 import click
 
-from pllonn.boards import flow, programming
-from pllonn.boards.building import build
+from pllonn.boards import flow
 from pllonn.boards.catalog import BOARDS, Board, find_board
 from pllonn.boards.cores import describe, design_of
-from pllonn.engine import Program
+from pllonn.boards.flow import programming
+from pllonn.boards.flow.building import build
 from pllonn.errors import InputError
 from pllonn.frames import DEFAULT_BAUD
-from pllonn.scripts.core_options import CoreRequest, core_options, probe_option, say
+from pllonn.program import Program
 from pllonn.scripts.options import json_option, print_json, settings_options
-from pllonn.scripts.paths import output_folder
-from pllonn.scripts.resource_text import resource_lines
+from pllonn.scripts.options.cores import CoreRequest, core_options, probe_option, say
+from pllonn.scripts.options.paths import output_folder
+from pllonn.scripts.output.resources import resource_lines
 from pllonn.settings import Settings
 
 _SUFFIXES = "asc bat bin bit config cst fs il json lpf pcf rpt sdc sh svf tcl tim v xdc ys"

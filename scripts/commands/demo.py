@@ -12,10 +12,9 @@ from pllonn.engines import open_engine
 from pllonn.errors import DeviceError
 from pllonn.files.outputs import write_new_files
 from pllonn.files.patterns.images import as_png
+from pllonn.memory.recalls import Recall
 from pllonn.network import Network, train
 from pllonn.patterns import flip
-from pllonn.recalls import Recall
-from pllonn.results import Spins
 from pllonn.scripts.options import (
     engine_choice_options,
     json_option,
@@ -23,9 +22,10 @@ from pllonn.scripts.options import (
     print_json,
     progress_bar,
 )
-from pllonn.scripts.paths import output_folder
-from pllonn.scripts.shares import SHARE
-from pllonn.terminal import side_by_side
+from pllonn.scripts.options.paths import output_folder
+from pllonn.scripts.options.shares import SHARE
+from pllonn.scripts.output.drawing import side_by_side
+from pllonn.types import Spins
 
 
 @click.command()

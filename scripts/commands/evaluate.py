@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from pllonn.engine import Engine
 from pllonn.errors import InputError
-from pllonn.evaluation import evaluate
-from pllonn.evaluation_report import FILE_NAMES, as_document, as_markdown, write_report
 from pllonn.files.patterns import read_test_set
+from pllonn.memory.evaluation import evaluate
+from pllonn.memory.report import FILE_NAMES, as_document, as_markdown, write_report
 from pllonn.network import Network
+from pllonn.program.records import Engine
 from pllonn.scripts.options import (
     engine_options,
     given_header,
@@ -20,8 +20,8 @@ from pllonn.scripts.options import (
     settings_options,
     show_notes,
 )
-from pllonn.scripts.paths import output_folder
-from pllonn.scripts.shares import SHARE
+from pllonn.scripts.options.paths import output_folder
+from pllonn.scripts.options.shares import SHARE
 from pllonn.settings import Settings
 
 

@@ -8,13 +8,13 @@ from typing import Any
 
 import click
 
+from pllonn.atomic import replacing, scratch_folder
 from pllonn.engines import open_engine
-from pllonn.files.atomic import replacing, scratch_folder
 from pllonn.files.outputs import refuse_foreign
 from pllonn.orthogonal.engines import open_filter_engine
 from pllonn.scripts import options
 from pllonn.scripts.experiments import EXPERIMENTS, Bench, load
-from pllonn.scripts.paths import output_folder
+from pllonn.scripts.options.paths import output_folder
 
 _LIST = "\n".join(f"{name:14}{summary}" for name, (_, summary) in EXPERIMENTS.items())
 

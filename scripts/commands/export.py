@@ -7,9 +7,9 @@ import click
 
 from pllonn.boards.cores import describe, design_of
 from pllonn.boards.export import DEFAULT_NAME, export
-from pllonn.scripts.core_options import CoreRequest, core_options, probe_option
 from pllonn.scripts.options import json_option, print_json, settings_options
-from pllonn.scripts.paths import output_folder
+from pllonn.scripts.options.cores import CoreRequest, core_options, probe_option
+from pllonn.scripts.options.paths import output_folder
 from pllonn.settings import Settings
 
 

@@ -12,7 +12,6 @@ from pllonn.orthogonal.algebra import default_weights
 from pllonn.orthogonal.filtering import OrthogonalFilter, filter_size
 from pllonn.orthogonal.program import FilterEngine
 from pllonn.orthogonal.recordings import Recording, filtered_layout
-from pllonn.scripts.filter_options import columns_option, filter_engine_options
 from pllonn.scripts.options import (
     given_header,
     header_option,
@@ -21,7 +20,8 @@ from pllonn.scripts.options import (
     progress_bar,
     show_notes,
 )
-from pllonn.scripts.paths import OUTPUT
+from pllonn.scripts.options.filters import columns_option, filter_engine_options
+from pllonn.scripts.options.paths import OUTPUT
 
 
 def _parse_weights(text: str) -> tuple[float, ...]:

@@ -6,13 +6,13 @@ from pathlib import Path
 import click
 
 from pllonn.boards.cores import describe
-from pllonn.boards.fit import Fit, count, fit
-from pllonn.boards.parts import PARTS, find_part
-from pllonn.boards.sizing import advice
+from pllonn.boards.resources.fit import Fit, count, fit
+from pllonn.boards.resources.parts import PARTS, find_part
+from pllonn.boards.resources.sizing import advice
 from pllonn.design import Design
-from pllonn.scripts.core_options import CoreRequest, core_options, say
 from pllonn.scripts.options import json_option, print_json
-from pllonn.scripts.resource_text import resource_lines
+from pllonn.scripts.options.cores import CoreRequest, core_options, say
+from pllonn.scripts.output.resources import resource_lines
 from pllonn.settings import Settings
 
 

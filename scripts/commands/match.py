@@ -13,7 +13,6 @@ from pllonn.files.signals.templates import LAYOUTS, Waveforms, read_templates
 from pllonn.files.table_output import markdown_table, write_csv
 from pllonn.orthogonal.matching import THRESHOLD, Match, Template, find_matches
 from pllonn.orthogonal.program import FilterEngine
-from pllonn.scripts.filter_options import columns_option, filter_engine_options
 from pllonn.scripts.options import (
     given_header,
     header_option,
@@ -21,7 +20,8 @@ from pllonn.scripts.options import (
     print_json,
     progress_bar,
 )
-from pllonn.scripts.paths import OUTPUT
+from pllonn.scripts.options.filters import columns_option, filter_engine_options
+from pllonn.scripts.options.paths import OUTPUT
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 FIELDS = ("template", "channel", "sample", "time", "score")

@@ -6,7 +6,7 @@ import click
 
 from pllonn.files.graphs import OFF_DIAGONALS, read_qubo
 from pllonn.optimise.solve import qubo
-from pllonn.scripts.solving import Terms, solve_and_report, solving_options, take_problem
+from pllonn.scripts.options.solving import Terms, solve_and_report, solving_options, take_problem
 
 
 @click.command("qubo")

@@ -7,13 +7,12 @@ from pathlib import Path
 import click
 import numpy as np
 
-from pllonn.engine import Engine
 from pllonn.files.matrices import read_phases
 from pllonn.files.patterns import read_probes
+from pllonn.memory.recalls import Recall
 from pllonn.network import Network
-from pllonn.patterns import Shape, flip
-from pllonn.recalls import Recall
-from pllonn.results import Spins
+from pllonn.patterns import flip
+from pllonn.program.records import Engine
 from pllonn.scripts.options import (
     engine_options,
     given_header,
@@ -23,10 +22,11 @@ from pllonn.scripts.options import (
     settings_options,
     show_notes,
 )
-from pllonn.scripts.paths import OUTPUT
-from pllonn.scripts.shares import SHARE
+from pllonn.scripts.options.paths import OUTPUT
+from pllonn.scripts.options.shares import SHARE
+from pllonn.scripts.output.drawing import side_by_side
 from pllonn.settings import Settings
-from pllonn.terminal import side_by_side
+from pllonn.types import Shape, Spins
 
 MOST_DRAWN = 40
 # Probes are run and printed in batches of this many pixels, which bounds the memory in use.

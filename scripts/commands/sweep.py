@@ -15,8 +15,8 @@ from pllonn.lab.sweeps import Sweep, sweep
 from pllonn.lab.workers import usable_cores
 from pllonn.network import Network
 from pllonn.scripts import options
-from pllonn.scripts.paths import output_folder
-from pllonn.scripts.shares import SHARE
+from pllonn.scripts.options.paths import output_folder
+from pllonn.scripts.options.shares import SHARE
 from pllonn.settings import Settings
 
 _SHOWN_ROWS = 40

@@ -8,15 +8,15 @@ from pathlib import Path
 import click
 
 from pllonn.errors import InputError
-from pllonn.evaluation import Score, mending
 from pllonn.files.matrices import read_matrix
 from pllonn.files.network_file import check_replaceable, is_network_file
 from pllonn.files.patterns import read_patterns
 from pllonn.files.patterns.images import MAX_PICTURE_PIXELS
-from pllonn.fitting import Fitting
-from pllonn.learning import RULES
+from pllonn.memory.evaluation import Score, mending
+from pllonn.memory.learning import RULES
 from pllonn.network import Network, train
-from pllonn.patterns import MAX_PIXELS, Shape, describe_shape
+from pllonn.patterns import MAX_PIXELS, describe_shape
+from pllonn.patterns.pictures import Fitting
 from pllonn.scripts.options import (
     given_header,
     header_option,
@@ -26,7 +26,8 @@ from pllonn.scripts.options import (
     progress_bar,
     show_notes,
 )
-from pllonn.scripts.paths import Output
+from pllonn.scripts.options.paths import Output
+from pllonn.types import Shape
 
 SHOWN_NAMES = 30
 

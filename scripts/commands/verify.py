@@ -7,21 +7,22 @@ import click
 import numpy as np
 
 from pllonn.boards.driver import Driver
-from pllonn.engine import Engine, Program, Progress
 from pllonn.engines import check_engine_options, open_engine
 from pllonn.network import Network
 from pllonn.orthogonal.design import FilterDesign
 from pllonn.orthogonal.engines import open_filter_engine
 from pllonn.patterns import flip
-from pllonn.program import plan, wanted_design
+from pllonn.program import Program, plan, wanted_design
+from pllonn.program.records import Engine
 from pllonn.scripts import options
-from pllonn.scripts.filter_options import filter_core_options
-from pllonn.scripts.shares import SHARE
+from pllonn.scripts.options.filters import filter_core_options
+from pllonn.scripts.options.shares import SHARE
 from pllonn.settings import Settings
 from pllonn.sim.orthogonal import scoreboard as filter_scoreboard
 from pllonn.sim.orthogonal.trials import trial_programs
 from pllonn.sim.rtl import RtlEngine
 from pllonn.sim.scoreboard import compare
+from pllonn.types import Progress
 
 _FILTER_TICKS = 600
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pllonn.engine import Engine
+    from pllonn.program.records import Engine
 
 # Name: ("module:function" in this package, what it shows).
 EXPERIMENTS = {

@@ -6,12 +6,13 @@ import numpy as np
 
 from pllonn.errors import InputError
 from pllonn.files.table_output import write_csv
-from pllonn.orthogonal.algebra import Floats, default_weights, loop_matrix, spectrum
+from pllonn.memory.intervals import wilson_interval
+from pllonn.orthogonal.algebra import default_weights, loop_matrix, spectrum
 from pllonn.orthogonal.design import FilterDesign
 from pllonn.orthogonal.program import FilterEngine, FilterProgram, Readings, Stage
 from pllonn.plots import orthogonal as plots
 from pllonn.scripts.experiments import Bench
-from pllonn.statistics import wilson_interval
+from pllonn.types import Floats
 
 CHANNELS = 8
 DAMPED, WALSH = default_weights(CHANNELS), np.ones(CHANNELS)

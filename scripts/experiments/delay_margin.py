@@ -7,18 +7,18 @@ from functools import partial
 from itertools import product
 from typing import Any
 
-from pllonn.engine import Engine
 from pllonn.engines import open_engine
 from pllonn.errors import InputError
 from pllonn.files.table_output import write_csv
 from pllonn.lab.analysis import HOLD_PERIODS
-from pllonn.lab.designs import DESIGNS, try_design
+from pllonn.lab.remedies import DESIGNS, try_design
 from pllonn.lab.workers import as_finished, process_pool, useful_workers
 from pllonn.network import Network, train
 from pllonn.patterns import random_patterns
 from pllonn.plots.laboratory import draw_margin
 from pllonn.plots.style import figure
 from pllonn.plots.sweeps import RECALL_LABEL
+from pllonn.program.records import Engine
 from pllonn.scripts.experiments import Bench, shi
 from pllonn.settings import Settings, Spread
 

@@ -9,18 +9,18 @@ import numpy as np
 from pllonn.files.table_output import write_csv
 from pllonn.glyphs import five_and_seven
 from pllonn.lab.analysis import PAPER_DELAY
-from pllonn.lab.designs import can_run
+from pllonn.lab.remedies import can_run
+from pllonn.memory.recalls import Recall
 from pllonn.network import train
 from pllonn.patterns import flip
 from pllonn.plots import laboratory as panels
 from pllonn.plots.style import COLOURS, GREY, figure
-from pllonn.recalls import Recall
-from pllonn.results import Floats
 from pllonn.scripts.experiments import Bench
 from pllonn.settings import Settings, Spread
 from pllonn.sim.theory.clusters import measured_clusters, predicted_clusters, predicted_offsets
 from pllonn.sim.theory.loop import frequency_in_time, steady_gain
 from pllonn.sim.theory.stability import matrix_c, stability
+from pllonn.types import Floats
 
 NETWORK = train(five_and_seven(), rule="hebb")
 FIVE = NETWORK.patterns[0]

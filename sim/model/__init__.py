@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 
 from pllonn.design import RESTART_STRIDE, Design
-from pllonn.engine import Integers, Program, Progress, Records, no_progress
+from pllonn.program import Program
+from pllonn.program.records import Records
 from pllonn.registers import Mode
-from pllonn.sim.model.blocks import Bits, Twins
+from pllonn.sim.model.blocks import Twins
 from pllonn.sim.model.monitors import LockDetector, Scorer
 from pllonn.sim.model.neurons import Neurons
 from pllonn.sim.model.synapses import Synapses
+from pllonn.types import Bits, Integers, Progress, no_progress
 
 # Neurons stepped at once. Annealing takes few enough to stay in the cache. A recall takes more, as
 # its batch ends with a few slow runs on which only Python's overhead counts.

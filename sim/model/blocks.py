@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pllonn.design import DECAY_SHIFT, LEAK_SHIFT, RATE_BITS
+from pllonn.types import Bits
 
-Bits = NDArray[np.bool_]
 Numbers = NDArray[Any]
 
 

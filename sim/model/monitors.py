@@ -5,8 +5,9 @@ from collections import deque
 import numpy as np
 
 from pllonn.design import LOCK_LAG, SCORE_LAG
-from pllonn.sim.model.blocks import Bits, any_neuron
+from pllonn.sim.model.blocks import any_neuron
 from pllonn.sim.model.neurons import Neurons
+from pllonn.types import Bits
 
 
 class LockDetector:

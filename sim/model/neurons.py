@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pllonn.design import LOCK_LAG, NEURON_STRIDE, RATE_BITS, SCORE_LAG, SECTOR_BITS, Block
-from pllonn.engine import Integers, Program
+from pllonn.program import Program
 from pllonn.registers import Mode
 from pllonn.sim.model import blocks
-from pllonn.sim.model.blocks import Bits, DelayLine, Gains, Numbers, Pfd, Twins
+from pllonn.sim.model.blocks import DelayLine, Gains, Numbers, Pfd, Twins
 from pllonn.sim.model.synapses import Synapses
 from pllonn.state import TRIM_PHASE_BITS, state_fields
+from pllonn.types import Bits, Integers
 
 
 class Neurons:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pllonn.engine import Weights
-from pllonn.sim.model.blocks import Bits, Numbers, any_neuron
+from pllonn.sim.model.blocks import Numbers, any_neuron
+from pllonn.types import Bits, Weights
 
 # Below this share of non-zero weights, a sparse product is quicker than BLAS.
 _SPARSE_SHARE = 0.1

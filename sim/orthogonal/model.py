@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from pllonn.orthogonal.algebra import Floats, Integers, loop_matrix
+from pllonn.orthogonal.algebra import loop_matrix
 from pllonn.orthogonal.design import WORD_BITS, FilterDesign
 from pllonn.orthogonal.program import FilterProgram, Readings, Stage
+from pllonn.types import Floats, Integers
 
 # Phases stand in the top bits of a word, so that they wrap as the gateware's do.
 Phases = NDArray[np.uint32]

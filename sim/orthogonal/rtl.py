@@ -8,7 +8,7 @@ from typing import Any
 from pllonn.boards.filter_driver import FilterDriver
 from pllonn.orthogonal.design import FilterDesign
 from pllonn.orthogonal.program import FilterProgram, Readings
-from pllonn.sim.compiled_bus import CompiledBus
+from pllonn.sim.cxxrtl.bus import CompiledBus
 
 
 def compiled_core(design: FilterDesign, vcd: str | os.PathLike[str] | None = None) -> CompiledBus:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pllonn.orthogonal.algebra import Floats, loop_matrix, spectrum
+from pllonn.orthogonal.algebra import loop_matrix, spectrum
+from pllonn.types import Floats
 
 Field = Callable[[Floats], Floats]
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pllonn.results import Floats
 from pllonn.sim.theory.dynamics import input_delays, multiplier, wire_delays
+from pllonn.types import Floats
 
 # Neurons counted from 0. The clusters are in the order of their first neurons.
 Clusters = list[list[int]]

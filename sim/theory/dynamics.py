@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pllonn.errors import InputError, require_within
-from pllonn.results import Floats, Spins
 from pllonn.sim.theory.waves import coupling, largest_sum
+from pllonn.types import Floats, Spins
 
 # From (..., neurons) phases, each neuron's frequency less nominal, as a share of nominal.
 Model = Callable[[Floats], Floats]

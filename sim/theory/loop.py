@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pllonn.results import Floats
 from pllonn.settings import Settings
+from pllonn.types import Floats
 
 
 def steady_gain(settings: Settings) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pllonn.results import Floats
+from pllonn.types import Floats
 
 # Eigenvalues are of order 1, and those this close to 0 are 0 but for rounding.
 NEUTRAL = 1e-7

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pllonn.errors import require_one_of
-from pllonn.results import Floats
+from pllonn.types import Floats
 
 WAVES = ("sine", "square")
 

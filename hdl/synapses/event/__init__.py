@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pllonn.bus import Words, pack_bits, unpack_bits
-from pllonn.engine import Program
 from pllonn.hdl.synapses import PIPELINE_CLOCKS, ArrayKind, Size
-from pllonn.program import padded_weights
+from pllonn.program import Program, padded_weights
 
 if TYPE_CHECKING:
     from pllonn.hdl.synapses.array import SynapseArray
@@ -19,7 +18,7 @@ class Kind(ArrayKind):
     def gateware(self, preload: Program | None = None) -> "SynapseArray":
         from pllonn.hdl.synapses.event.array import EventArray
 
-        return EventArray(self.design, weights=preload and padded_weights(preload))
+        return EventArray(self.design, weights=padded_weights(preload) if preload else None)
 
     def size(self) -> Size:
         design = self.design

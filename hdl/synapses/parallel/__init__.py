@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from pllonn.engine import Program
 from pllonn.hdl.synapses import PIPELINE_CLOCKS, ArrayKind, Size
-from pllonn.program import padded_weights
+from pllonn.program import Program, padded_weights
 
 if TYPE_CHECKING:
     from pllonn.hdl.synapses.array import SynapseArray
@@ -14,7 +13,7 @@ class Kind(ArrayKind):
     def gateware(self, preload: Program | None = None) -> "SynapseArray":
         from pllonn.hdl.synapses.parallel.array import ParallelArray
 
-        return ParallelArray(self.design, weights=preload and padded_weights(preload))
+        return ParallelArray(self.design, weights=padded_weights(preload) if preload else None)
 
     def size(self) -> Size:
         return Size(0.7 * self.design.weight_bits * self.design.neurons**2)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from string import ascii_lowercase
 
-from pllonn.files.cells import to_number
-from pllonn.files.sheets import Sheet
+from pllonn.files.tables.cells import to_number
+from pllonn.files.tables.sheets import Sheet
 
 # Where a header has several names of one kind, the earliest here wins.
 _SOURCES = ("source", "src", "from", "node1", "nodea", "vertex1", "tail", "u", "i", "start", "row")

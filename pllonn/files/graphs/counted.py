@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from pllonn.files.cells import to_number
 from pllonn.files.graphs.lists import Contents
 from pllonn.files.graphs.sized import announced_edges, announced_size
 from pllonn.files.matrices import read_named_matrix
-from pllonn.files.sheets import Block, Row, Sheet
+from pllonn.files.tables.cells import to_number
+from pllonn.files.tables.sheets import Block, Row, Sheet
 
 
 def read_counted_matrix(sheet: Sheet) -> Contents:

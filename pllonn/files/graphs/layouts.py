@@ -8,7 +8,6 @@ from itertools import chain, dropwhile
 import numpy as np
 
 from pllonn.errors import InputError
-from pllonn.files.cells import to_number
 from pllonn.files.graphs.columns import edge_columns, node_columns, weight_column
 from pllonn.files.graphs.counted import read_counted_matrix, read_one_of_several
 from pllonn.files.graphs.documents import TUPLE
@@ -16,7 +15,8 @@ from pllonn.files.graphs.lists import Contents, is_index, read_edges
 from pllonn.files.graphs.sized import may_be_size, read_sized
 from pllonn.files.matrices import read_named_matrix
 from pllonn.files.opening import Line, read_lines
-from pllonn.files.sheets import Sheet
+from pllonn.files.tables.cells import to_number
+from pllonn.files.tables.sheets import Sheet
 from pllonn.types import FilePath
 
 # p edge NODES EDGES, or p qubo TOPOLOGY NODES LINEAR QUADRATIC.

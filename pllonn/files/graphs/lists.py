@@ -11,9 +11,9 @@ from scipy import sparse
 
 from pllonn.design import MAX_NEURONS
 from pllonn.errors import InputError
-from pllonn.files.cells import to_number
 from pllonn.files.graphs.columns import node_columns
-from pllonn.files.sheets import Block, Sheet
+from pllonn.files.tables.cells import to_number
+from pllonn.files.tables.sheets import Block, Sheet
 from pllonn.optimise.problems import MAX_WEIGHT, Sparse
 
 MAX_EDGES = 10_000_000

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from pllonn.design import MAX_NEURONS
 from pllonn.errors import InputError
-from pllonn.files.cells import to_number
 from pllonn.files.graphs.columns import edge_columns, node_columns
 from pllonn.files.graphs.lists import MAX_EDGES, Contents, gather, is_index, is_mirrored
-from pllonn.files.sheets import Block, Row, Sheet
+from pllonn.files.tables.cells import to_number
+from pllonn.files.tables.sheets import Block, Row, Sheet
 
 
 def read_sized(sheet: Sheet, source: str) -> Contents:

@@ -13,10 +13,9 @@ from pllonn.files.patterns.contents import Contents, Request
 from pllonn.files.patterns.folders import Paths, find_files
 from pllonn.files.patterns.fonts import expand_ranges, is_font
 from pllonn.files.patterns.kinds import read_file
-from pllonn.fitting import Fitting
-from pllonn.patterns import Patterns, Shape, describe_shape
-from pllonn.results import Spins
-from pllonn.types import FilePath
+from pllonn.patterns import Patterns, describe_shape
+from pllonn.patterns.pictures import Fitting
+from pllonn.types import FilePath, Shape, Spins
 
 if TYPE_CHECKING:
     from pllonn.network import Network

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from numpy.typing import NDArray
 
-from pllonn.files.cells import to_number
-from pllonn.fitting import Fitting
-from pllonn.patterns import Shape
+from pllonn.files.tables.cells import to_number
+from pllonn.patterns.pictures import Fitting
+from pllonn.types import Shape
 
 # What the columns of a table, or the arrays of a file, that hold classes are called.
 CLASS_TITLES = ("label", "labels", "class", "classes", "category", "digit", "target", "targets")

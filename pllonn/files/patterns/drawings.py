@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from pllonn.errors import InputError
-from pllonn.files.cells import COMMENT, find_separator, split_cells
 from pllonn.files.opening import Line
 from pllonn.files.patterns.contents import Contents, Request
 from pllonn.files.patterns.rows import MAX_VALUES, arrange, block_height
+from pllonn.files.tables.cells import COMMENT, find_separator, split_cells
 
 _BLACK, _WHITE = "#1Xx*@+█■", ".0-_Oo·□ "
 _DRAWN = re.compile(f"[{re.escape(_BLACK + _WHITE)}]+")

@@ -10,9 +10,8 @@ from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from pllonn.errors import InputError
 from pllonn.files.opening import open_bytes
-from pllonn.fitting import MIN_CONTRAST, Greys
-from pllonn.results import Spins
-from pllonn.types import FilePath
+from pllonn.patterns.pictures import MIN_CONTRAST, Greys
+from pllonn.types import FilePath, Spins
 
 MAX_PICTURE_PIXELS = 80_000_000
 # Pillow also knows .pdf, .h5 and more, which hold no picture that it can read by itself.

@@ -18,10 +18,10 @@ from pllonn.files.patterns.drawings import is_drawing, read_drawing
 from pllonn.files.patterns.fonts import is_font, read_glyphs
 from pllonn.files.patterns.images import picture_suffixes, read_greys
 from pllonn.files.patterns.rows import read_rows
-from pllonn.files.sheets import Sheet
-from pllonn.fitting import Fitting
+from pllonn.files.tables.sheets import Sheet
 from pllonn.patterns import MAX_PIXELS, as_spins, describe_shape
-from pllonn.results import Spins
+from pllonn.patterns.pictures import Fitting
+from pllonn.types import Spins
 
 _ARRAY_SUFFIXES = {".npy", ".npz", ".mat"}
 _TEXT_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".xlsx"}

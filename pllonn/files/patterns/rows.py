@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pllonn.errors import InputError
-from pllonn.files.cells import is_count, to_number
-from pllonn.files.neuron_order import in_neuron_order
 from pllonn.files.patterns.contents import CLASS_TITLES, Contents, Request, as_label
-from pllonn.files.sheets import Sheet
 from pllonn.files.tables import Table
+from pllonn.files.tables.cells import is_count, to_number
+from pllonn.files.tables.neuron_order import in_neuron_order
+from pllonn.files.tables.sheets import Sheet
 
 MAX_VALUES = 2**27
 # Of several such columns, the earliest here gives the names.

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pllonn.errors import InputError
-from pllonn.files.cells import to_number
 from pllonn.files.opening import Line, read_lines
-from pllonn.files.sheets import Sheet
+from pllonn.files.tables.cells import to_number
+from pllonn.files.tables.sheets import Sheet
 from pllonn.types import FilePath
 
 _TIME = re.compile(

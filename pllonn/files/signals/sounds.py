@@ -8,8 +8,8 @@ from itertools import chain
 import numpy as np
 import soundfile
 
+from pllonn.atomic import replacing
 from pllonn.errors import InputError
-from pllonn.files.atomic import replacing
 from pllonn.files.signals import FORGOTTEN, NUMBER, PIECE_FRAMES, Layout, Pass, Piece, known_passes
 from pllonn.files.signals.containers import Container
 from pllonn.types import FilePath

@@ -6,11 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 
+from pllonn.atomic import replacing
 from pllonn.errors import InputError
-from pllonn.files.atomic import replacing
-from pllonn.files.cells import to_number
 from pllonn.files.opening import read_lines
-from pllonn.files.sheets import Sheet
 from pllonn.files.signals import (
     MAX_COLUMNS,
     NUMBER,
@@ -23,6 +21,8 @@ from pllonn.files.signals import (
 )
 from pllonn.files.signals.columns import Columns, find_columns, open_sheet
 from pllonn.files.table_output import as_text
+from pllonn.files.tables.cells import to_number
+from pllonn.files.tables.sheets import Sheet
 from pllonn.orthogonal.algebra import channel_count, default_weights
 from pllonn.types import FilePath
 

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pllonn.errors import InputError
-from pllonn.files.cells import to_number
-from pllonn.files.sheets import Row, Sheet
 from pllonn.files.signals import is_sound, is_table, read_signal
 from pllonn.files.signals.columns import Columns, find_columns, is_time_heading, open_sheet
+from pllonn.files.tables.cells import to_number
+from pllonn.files.tables.sheets import Row, Sheet
 from pllonn.types import FilePath
 
 LAYOUTS = ("rows", "columns")

@@ -1,0 +1,1 @@
+"""The associative memory: learning weights, and judging recalls."""

@@ -1,0 +1,38 @@
+"""What the oscillators are measured against."""
+
+import numpy as np
+
+from pllonn.memory.quantise import Weights
+from pllonn.patterns import nearest
+from pllonn.types import Spins
+
+MAX_SWEEPS = 64
+
+
+def hopfield(weights: Weights, probes: Spins) -> Spins:
+    """Where a Hopfield network with these weights ends, updating one neuron at a time in order.
+
+    A neuron whose field is zero stays as it is, as a comparator does.
+    """
+    columns = np.ascontiguousarray(weights.T, dtype=np.int32)
+    step = max(1, 2**21 // len(weights))
+    parts = (probes[start : start + step] for start in range(0, len(probes), step))
+    return np.concatenate([_settle(columns, part.copy()) for part in parts])
+
+
+def _settle(columns: np.ndarray, states: Spins) -> Spins:
+    fields = (states.astype(float) @ columns.astype(float)).astype(np.int32)
+    for _ in range(MAX_SWEEPS):
+        if not (fields * states < 0).any():
+            break
+        for neuron, column in enumerate(columns):
+            flipping = np.flatnonzero(fields[:, neuron] * states[:, neuron] < 0)
+            states[flipping, neuron] *= -1
+            fields[flipping] += 2 * states[flipping, neuron, None] * column
+    return states
+
+
+def nearest_pattern(patterns: Spins, probes: Spins) -> Spins:
+    """The stored pattern, or inverse of one, that differs least from each probe."""
+    index, overlap = nearest(probes, patterns)
+    return np.where(overlap[:, None] < 0, -patterns[index], patterns[index])

@@ -1,0 +1,277 @@
+"""From physical settings to the integers that a core is given."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pllonn.design import BUILDS, DECAY_SHIFT, LEAK_SHIFT, MAX_TAP_DEPTH, RATE_BITS, Block, Design
+from pllonn.errors import InputError
+from pllonn.registers import Mode, core_registers
+from pllonn.settings import PerNeuron, Settings, Spread, extremes
+from pllonn.state import TRIM_PHASE_BITS, trim_fields
+from pllonn.types import Integers, Weights
+
+_DETECTOR_BLOCKS = {
+    "slip-free": Block.SLIP_FREE_PFD,
+    "pfd": Block.TEXTBOOK_PFD,
+    "multiplier": Block.MULTIPLIER,
+}
+
+
+@dataclass(frozen=True)
+class Program:
+    """A batch of runs, as the values that a core is given.
+
+    Attributes:
+        registers: The value of each read-write register but ``seed``, the same for every run.
+        probes: (runs, neurons) True for black.
+        seeds: (runs,)
+        trims: (runs, neurons) for each field of ``trim_fields``.
+        stops: Rising ticks at which to record; the last is ``tick_limit``.
+        record_state: Record phases at each stop, and integrators at the last.
+    """
+
+    design: Design
+    weights: Weights
+    registers: dict[str, int]
+    probes: NDArray[np.bool_]
+    seeds: NDArray[np.uint32]
+    trims: dict[str, Integers]
+    stops: tuple[int, ...]
+    record_state: bool
+
+    @property
+    def mode(self) -> Mode:
+        return Mode(self.registers["mode"])
+
+
+def wanted_design(
+    weights: Weights, settings: Settings, weight_bits: int | None = None, own_phases: bool = False
+) -> Design:
+    """The default core for a job. Its taps grow in powers of two, so that few cores are built."""
+    longest = _longest_delay(settings)
+    if longest >= MAX_TAP_DEPTH:
+        raise InputError(_too_long(longest, MAX_TAP_DEPTH, settings))
+    build = "multiplier" if settings.detector == "multiplier" else "full"
+    if _needed_blocks(settings, own_phases) == BUILDS["ising"].blocks:
+        build = "ising"
+    return Design(
+        weights.shape[0],
+        weight_bits=weight_bits or max(5, _largest(weights).bit_length() + 1),
+        build=build,
+        tap_depth=max(32, 1 << longest.bit_length()),
+    )
+
+
+def plan(
+    weights: Weights,
+    probes: ArrayLike,
+    settings: Settings,
+    design: Design,
+    phases: ArrayLike | None = None,
+) -> Program:
+    """Plan runs from ±1 probes, or from initial phases in degrees, that record at their end.
+
+    Refuses whatever the design cannot do.
+    """
+    pixels = np.asarray(probes) > 0
+    _require_room(weights, settings, design, own_phases=phases is not None)
+    registers = registers_for(settings, design, weights)
+    if phases is not None:
+        registers["mode"] |= Mode.OWN_PHASES
+    # Separate streams, so that adding detuning to a job leaves its delays as they were.
+    seeds, delays, detuning = map(np.random.default_rng, ((settings.seed, k) for k in range(3)))
+    degrees = _draw("delays", settings.delay, delays, pixels.shape)
+    shares = _draw("detunings", settings.detune, detuning, pixels.shape)
+    black = registers["start_phase"] / 2**design.phase_bits
+    turns = np.asarray(0.0) if phases is None else np.asarray(phases) / 360 + black
+    trims = {
+        "phase": _nearest(turns % 1 * 2**TRIM_PHASE_BITS) % 2**TRIM_PHASE_BITS,
+        "detune": _nearest(shares * registers["nominal"]),
+        "delay": _nearest(degrees * settings.ticks / 360),
+    }
+    if design.has(Block.TRIMS) and trims["detune"].max() >= 1 << design.phase_bits - 5:
+        raise InputError(f"this much detuning needs more than {settings.ticks} ticks")
+    return Program(
+        design=design,
+        weights=weights,
+        registers=registers,
+        probes=pixels,
+        seeds=seeds.integers(2**32, size=len(pixels), dtype=np.uint32),
+        trims={name: np.broadcast_to(trims[name], pixels.shape) for name in trim_fields(design)},
+        stops=(registers["tick_limit"],),
+        record_state=True,
+    )
+
+
+def padded_weights(program: Program) -> NDArray[np.int16]:
+    """The weights as a dense matrix of the core's size, with zeros for its spare neurons."""
+    weights = program.weights
+    dense = weights if isinstance(weights, np.ndarray) else weights.toarray()
+    return np.pad(dense.astype(np.int16), (0, program.design.neurons - len(dense)))
+
+
+def registers_for(
+    settings: Settings, design: Design, weights: Weights | None = None
+) -> dict[str, int]:
+    """Every read-write register of a run but ``seed``. Without weights, for a full core."""
+    turn, ticks = 1 << design.phase_bits, settings.ticks
+    nominal = round(turn / ticks)
+    sampled = settings.correction_used == "sampled"
+    values = {
+        "active": design.neurons if weights is None else weights.shape[0],
+        "mode": int(_mode(settings)),
+        "tick_limit": round((settings.periods or settings.timeout) * ticks),
+        "quiet_ticks": ticks // 4,
+        "pace": 0,
+        "start_phase": _start_phase(design, nominal),
+        "nominal": nominal,
+        "match": _sample_ticks(settings),
+        "divide": settings.divide if sampled else 0,
+    }
+    for name, exact in exact_gains(settings, design, weights).items():
+        values[name] = round(exact)
+        if exact and not values[name]:
+            raise InputError(
+                f"{name} is too fine for the {design.build} build at {ticks} ticks: it would be 0"
+            )
+    values |= _schedule(settings, values["tick_limit"])
+    registers = core_registers(design)
+    for name, value in values.items():
+        if value >> registers[name].bits:
+            raise InputError(f"{name} is too large for this core at {ticks} ticks")
+    return values
+
+
+def exact_gains(settings: Settings, design: Design, weights: Weights | None) -> dict[str, float]:
+    """The registers that hold a gain or a rate, before they are rounded."""
+    turn, ticks = 1 << design.phase_bits, settings.ticks
+    unit = float(round(turn / ticks))
+    if design.has(Block.MULTIPLIER):
+        unit /= design.neurons * design.weight_limit if weights is None else _largest_sum(weights)
+    ki = settings.ki * unit * 2**LEAK_SHIFT / ticks
+    # A build that cannot be detuned needs no exact integrator, so a default takes what fits.
+    if not design.has(Block.TRIMS) and "ki" not in settings.given():
+        ki = round(ki)
+    return {
+        "kp": settings.kp * unit,
+        "ki": ki,
+        "leak_rate": settings.leak / ticks * 2 ** (LEAK_SHIFT + RATE_BITS),
+        "jitter": settings.jitter / 360 * turn / math.sqrt(ticks),
+    }
+
+
+def _start_phase(design: Design, nominal: int) -> int:
+    """Just before an edge, so that the detectors have something to measure at once."""
+    half = 1 << design.phase_bits - 1
+    # A multiplier is balanced at exactly 180°, and only its ripple, moving an edge that lies on
+    # a tick, can tip it. For a PFD, edges between ticks are safe from rounding in `nominal`.
+    return half if design.has(Block.MULTIPLIER) else half - nominal // 2
+
+
+def _mode(settings: Settings) -> Mode:
+    chosen = {
+        Mode.STOP_AT_LOCK: settings.periods is None,
+        Mode.BOTH_EDGES: settings.both_edges,
+        Mode.TEXTBOOK: settings.detector == "pfd",
+        Mode.SAMPLED: settings.correction_used == "sampled",
+        Mode.CALIBRATED: settings.correction_used == "calibrated",
+        Mode.ANNEAL: settings.anneal is not None,
+        Mode.GEOMETRIC: settings.anneal is not None and settings.anneal.geometric,
+    }
+    return Mode(sum(flag for flag, on in chosen.items() if on))
+
+
+def _schedule(settings: Settings, tick_limit: int) -> dict[str, int]:
+    anneal = settings.anneal
+    if anneal is None:
+        return dict.fromkeys(("dither", "cooling", "redraw", "restarts"), 0)
+    redraw = max(1, round(anneal.redraw * settings.ticks))
+    fall = (
+        _geometric_steps(anneal.start, anneal.end)
+        if anneal.geometric
+        else anneal.start - anneal.end
+    )
+    cooling = round(fall * 2**RATE_BITS * min(1, redraw / tick_limit))
+    return {
+        "dither": round(anneal.start * 2**RATE_BITS),
+        "cooling": min(cooling, 2**RATE_BITS - 1) if anneal.geometric else cooling,
+        "redraw": redraw,
+        "restarts": anneal.restarts,
+    }
+
+
+def _geometric_steps(start: float, end: float) -> int:
+    peak, steps = int(start), 0
+    while peak > end:
+        peak, steps = peak - 1 - (peak >> DECAY_SHIFT), steps + 1
+    return steps
+
+
+def _require_room(
+    weights: Weights, settings: Settings, design: Design, *, own_phases: bool
+) -> None:
+    if weights.shape[0] > design.neurons:
+        raise InputError(f"the network has {weights.shape[0]} neurons, the core {design.neurons}")
+    if (largest := _largest(weights)) > design.weight_limit:
+        raise InputError(
+            f"weights reach {largest}, but the core's {design.weight_bits}-bit weights "
+            f"reach only {design.weight_limit}"
+        )
+    if lacking := _needed_blocks(settings, own_phases) & ~design.blocks:
+        raise InputError(f"the {design.build} build lacks: {lacking.describe()}")
+    if (longest := _longest_delay(settings)) >= design.tap_depth:
+        raise InputError(_too_long(longest, design.tap_depth, settings))
+
+
+def _needed_blocks(settings: Settings, own_phases: bool) -> Block:
+    needs = {
+        _DETECTOR_BLOCKS[settings.detector]: True,
+        Block.DELAY_TAPS: extremes(settings.delay)[1] or settings.correction_used != "off",
+        Block.SAMPLING_FLOP: settings.correction_used == "sampled",
+        Block.TRIMS: own_phases or any(extremes(settings.detune)),
+        Block.JITTER: settings.jitter,
+        Block.ANNEALER: settings.anneal,
+    }
+    return Block(sum(block.value for block, needed in needs.items() if needed))
+
+
+def _too_long(longest: int, depth: int, settings: Settings) -> str:
+    return (
+        f"a delay of {longest} ticks ({longest * 360 / settings.ticks:g}°) is too long for taps "
+        f"that reach {depth - 1}; use fewer than {settings.ticks} ticks a period"
+    )
+
+
+def _longest_delay(settings: Settings) -> int:
+    wiring = int(_nearest(extremes(settings.delay)[1] * settings.ticks / 360))
+    return max(wiring, _sample_ticks(settings))
+
+
+def _sample_ticks(settings: Settings) -> int:
+    matched = settings.correction_used == "sampled" and settings.matched
+    return int(_nearest(settings.ticks / settings.divide)) if matched else 0
+
+
+def _draw(
+    name: str, value: PerNeuron, rng: np.random.Generator, shape: tuple[int, ...]
+) -> NDArray[np.float64]:
+    if isinstance(value, Spread):
+        return rng.uniform(value.low, value.high, shape)
+    if isinstance(value, tuple) and len(value) != shape[1]:
+        raise InputError(f"{len(value)} {name} were given for {shape[1]} neurons")
+    return np.asarray(value, dtype=float)
+
+
+def _nearest(values: ArrayLike) -> Integers:
+    return np.floor(np.asarray(values) + 0.5).astype(np.int64)
+
+
+def _largest(weights: Weights) -> int:
+    return max(int(weights.max()), -int(weights.min()))
+
+
+def _largest_sum(weights: Weights) -> int:
+    return max(1, int(abs(weights).sum(axis=1).max()))

@@ -1,0 +1,1 @@
+"""Running a network on an engine, and reading what it did in physical terms."""

@@ -1,0 +1,61 @@
+"""What a batch of runs gives, in physical terms."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pllonn.design import Design
+from pllonn.settings import Settings
+from pllonn.types import Floats, Spins
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Samples through each run. A run that has stopped repeats its last sample.
+
+    Attributes:
+        periods: (samples,) The time of each sample.
+        turns: (runs, samples, neurons) Phase, not wrapped.
+        scores: (runs, samples) The best s'Ws so far, when annealing.
+    """
+
+    periods: Floats
+    turns: Floats
+    scores: NDArray[np.int64] | None
+
+
+@dataclass(frozen=True)
+class Runs:
+    """One row for each run.
+
+    Attributes:
+        patterns: (runs, neurons) ±1, of the polarity nearer the probe. When annealing, the best
+            state seen.
+        locked: The lock flag rose or, in a run of fixed length, all frequencies agree at its end.
+            Groups of neurons that do not hear each other must also share one frequency.
+        periods: How long each run lasted (one restart of it, when annealing).
+        settled: Periods until the lock flag first rose; NaN if it never did.
+        clocks: Clocks that each run took, on engines that have a clock.
+        phases: (runs, neurons) Degrees ahead of neuron 1 at the end. ``None`` without detail.
+        frequencies: (runs, neurons) 1.0 is nominal. Measured over the end of a run of fixed
+            length; otherwise each NCO's centre plus its integrator at the stop.
+            ``None`` without detail.
+        delays: (runs, neurons) Degrees, as the taps realised them.
+        scores: The best s'Ws, when annealing.
+        notes: Where the core could not do exactly what was asked, for showing to the user.
+    """
+
+    patterns: Spins
+    locked: NDArray[np.bool_]
+    periods: Floats
+    settled: Floats
+    clocks: NDArray[np.int64] | None
+    phases: Floats | None
+    frequencies: Floats | None
+    delays: Floats
+    scores: NDArray[np.int64] | None
+    trace: Trace | None
+    design: Design
+    settings: Settings
+    notes: tuple[str, ...]

@@ -1,0 +1,1 @@
+"""Peers, instances and meters that the benchmarks share."""

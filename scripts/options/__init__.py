@@ -1,0 +1,205 @@
+"""Options and output that the commands share."""
+
+import functools
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from pllonn.design import ARRAYS, BUILDS
+from pllonn.engines import ENGINES, open_engine
+from pllonn.errors import InputError
+from pllonn.scripts.options.paths import TRACE
+from pllonn.scripts.output.json_text import json_pieces
+from pllonn.settings import CORRECTIONS, DETECTORS, PRESETS, PerNeuron, Settings, Spread
+from pllonn.types import Progress
+
+Command = Callable[..., Any]
+_DELAY_NOTES = "delay_notes"
+_HEADER = "header"
+
+
+def one_of(choices: Iterable[str]) -> click.Choice[str]:
+    return click.Choice(list(choices), case_sensitive=False)
+
+
+def with_options(command: Command, options: dict[str, dict[str, Any]]) -> Command:
+    for flag, attributes in reversed(options.items()):
+        command = click.option(flag, **attributes)(command)
+    return command
+
+
+def take_options(arguments: dict[str, Any], options: Iterable[str]) -> dict[str, Any]:
+    """Remove these options from a command's arguments, and give those that the user set."""
+    names = (flag.partition("/")[0].lstrip("-").replace("-", "_") for flag in options)
+    return {name: value for name in names if (value := arguments.pop(name)) is not None}
+
+
+_DESIGN: dict[str, dict[str, Any]] = {
+    "--build": {"type": one_of(BUILDS), "help": "Which blocks the neurons have.  [default: full]"},
+    "--array": {"type": one_of(ARRAYS), "help": "The synapse array.  [default: event]"},
+    "--fold": {"type": int, "help": "Neurons that share a lane."},
+    "--columns": {"type": int, "help": "Columns of weights that the event array applies a clock."},
+    "--lag": {"type": int, "help": "Ticks by which sums are late.  [default: 4]"},
+    "--tap-depth": {"type": int, "help": "One more than the longest delay, in ticks."},
+}
+ENGINE_OPTIONS: dict[str, dict[str, Any]] = {
+    "--engine": {"type": one_of(ENGINES), "help": "What runs the network.  [default: model]"},
+    "--port": {"help": "The board's serial port."},
+    "--baud": {"type": click.IntRange(min=300), "help": "The board's baud rate."},
+    "--vcd": {"type": TRACE, "help": "Trace the rtl engine."},
+}
+_SETTINGS: dict[str, dict[str, Any]] = {
+    "--preset": {"type": one_of(PRESETS), "help": "Named settings, which the others change."},
+    "--ticks": {"type": int, "help": "NCO steps in a period."},
+    "--kp": {"type": float, "help": "Proportional gain, as a share of the nominal frequency."},
+    "--ki": {"type": float, "help": "Integral gain, per period."},
+    "--leak": {"type": float, "help": "Decay of the integrator, per period."},
+    "--detector": {"type": one_of(DETECTORS), "help": "The phase detector."},
+    "--both-edges/--rising-edges": {"default": None, "help": "Edges that the detector acts on."},
+    "--delay": {"metavar": "DEGREES|LOW..HIGH|FILE", "help": "Delay at each neuron's input."},
+    "--frequency": {"metavar": "HZ", "help": "The oscillators' frequency, for delays in time."},
+    "--correction": {"type": one_of(CORRECTIONS), "help": "[default: calibrated, if delayed]"},
+    "--matched/--unmatched": {"default": None, "help": "Match the feedback to the sample period."},
+    "--divide": {"type": int, "help": "Fast clocks in a period, for the sampling flop."},
+    "--detune": {
+        "metavar": "SHARE|LOW..HIGH|LIST",
+        "help": "Frequency errors: 2% draws each from ±2 %; 0.01,0,... gives one for each neuron.",
+    },
+    "--jitter": {"type": float, "help": "Degrees rms that a phase wanders in a period."},
+    "--periods": {"type": float, "help": "Run exactly this long instead of stopping at lock."},
+    "--timeout": {"type": float, "help": "Periods to wait for lock."},
+    "--seed": {"type": int, "help": "Seeds everything random.  [default: 0]"},
+}
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+
+
+def header_option(command: Command) -> Command:
+    """Adds ``--header/--no-header``, which ``given_header`` gives. It may be applied twice."""
+    if any(option.name == _HEADER for option in getattr(command, "__click_params__", ())):
+        return command
+    return click.option(
+        "--header/--no-header",
+        default=None,
+        expose_value=False,
+        callback=lambda context, _, value: context.meta.update({_HEADER: value}),
+        help="Whether the first row of each table names its columns.  [default: by its look]",
+    )(command)
+
+
+def given_header() -> bool | None:
+    """Whether the running command's tables have a header, if the user has said."""
+    header: bool | None = click.get_current_context().meta.get(_HEADER)
+    return header
+
+
+def design_options(command: Command) -> Command:
+    """Passes ``design_choices``: the fields of ``Design`` that the user set."""
+
+    @functools.wraps(command)
+    def wrapper(**arguments: Any) -> Any:
+        choices = take_options(arguments, _DESIGN)
+        return command(design_choices=choices, **arguments)
+
+    return with_options(wrapper, _DESIGN)
+
+
+def engine_choice_options(command: Command) -> Command:
+    """Passes ``engine_choices``: the arguments of ``open_engine`` that the user set."""
+
+    @functools.wraps(command)
+    def wrapper(**arguments: Any) -> Any:
+        choices = take_options(arguments, ENGINE_OPTIONS | _DESIGN)
+        if "engine" in choices:
+            choices["name"] = choices.pop("engine")
+        return command(engine_choices=choices, **arguments)
+
+    return with_options(wrapper, ENGINE_OPTIONS | _DESIGN)
+
+
+def engine_options(command: Command) -> Command:
+    """Passes ``engine``, open while the command runs."""
+
+    @engine_choice_options
+    @functools.wraps(command)
+    def wrapper(engine_choices: dict[str, Any], **arguments: Any) -> Any:
+        with open_engine(**engine_choices) as engine:
+            return command(engine=engine, **arguments)
+
+    return wrapper
+
+
+def settings_options(command: Command) -> Command:
+    """Passes ``settings``."""
+
+    @functools.wraps(command)
+    def wrapper(**arguments: Any) -> Any:
+        settings = _settings(take_options(arguments, _SETTINGS))
+        return command(settings=settings, **arguments)
+
+    return header_option(with_options(wrapper, _SETTINGS))
+
+
+def _settings(changes: dict[str, Any]) -> Settings:
+    frequency = changes.pop("frequency", None)
+    if "delay" in changes:
+        from pllonn.files.delays import parse_frequency, read_delays
+
+        hertz = frequency and parse_frequency(frequency)
+        delays = read_delays(changes["delay"], hertz, header=given_header())
+        show_notes(delays.notes)
+        click.get_current_context().meta[_DELAY_NOTES] = delays.notes
+        changes["delay"] = delays.per_neuron
+    elif frequency:
+        raise InputError("--frequency converts delays given in time, but there is no --delay")
+    if "detune" in changes:
+        changes["detune"] = parse_detuning(changes["detune"])
+    settings = Settings.preset(changes.pop("preset", "default"), **changes)
+    if "timeout" in changes and settings.periods is not None:
+        raise InputError(f"--timeout has no use in a run of exactly {settings.periods:g} periods")
+    return settings
+
+
+def parse_detuning(text: str) -> PerNeuron:
+    """Read ``2%`` or ``0.02`` (drawn from plus and minus that), ``LOW..HIGH``, or a list."""
+
+    def share(word: str) -> float:
+        word = word.strip().removeprefix("±")
+        return float(word.removesuffix("%")) / (100 if word.endswith("%") else 1)
+
+    try:
+        shares = [share(word) for word in text.split(".." if ".." in text else ",")]
+    except ValueError:
+        shares = []
+    if len(shares) == 1:
+        return Spread(-abs(shares[0]), abs(shares[0])) if shares[0] else 0.0
+    if not shares or (".." in text and len(shares) != 2):
+        raise InputError(f"detuning must look like 2%, -0.01..0.02 or 0.01,0,0, not {text!r}")
+    return Spread(*shares) if ".." in text else tuple(shares)
+
+
+@contextmanager
+def progress_bar(total: float, label: str) -> Iterator[Progress]:
+    """A bar on a terminal's standard error, shown once the work has taken half a second."""
+    from tqdm import tqdm
+
+    layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+    with tqdm(
+        total=total, desc=label, disable=None, delay=0.5, leave=False, bar_format=layout
+    ) as bar:
+        yield lambda done: bar.update(min(done, total - bar.n))
+
+
+def show_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        click.echo(f"Note: {note}", err=True)
+
+
+def print_json(document: dict[str, Any]) -> None:
+    """Print one strict JSON document. An iterator among its values is printed as it yields."""
+    if notes := click.get_current_context().meta.get(_DELAY_NOTES):
+        document = document | {_DELAY_NOTES: notes}
+    for piece in json_pieces(document):
+        click.echo(piece, nl=False)

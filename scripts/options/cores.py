@@ -1,0 +1,117 @@
+"""Options by which ``build``, ``fit``, ``export`` and ``emulate`` are told which core to make."""
+
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from pllonn.boards.cores import CoreSource
+from pllonn.boards.resources.parts import Part
+from pllonn.boards.resources.sizing import design_for
+from pllonn.design import MAX_GATEWARE_NEURONS, Design
+from pllonn.errors import InputError, require_within
+from pllonn.network import Network
+from pllonn.orthogonal.design import FilterDesign
+from pllonn.patterns import flip, random_patterns
+from pllonn.program import plan, wanted_design
+from pllonn.scripts.options import Command, design_options, given_header
+from pllonn.scripts.options.filters import filter_core_options
+from pllonn.settings import Settings
+from pllonn.types import Spins
+
+# Share of the first stored pattern's pixels that are wrong in the default probe.
+PROBE_NOISE = 0.1
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@dataclass(frozen=True)
+class CoreRequest:
+    """What the user asked for. ``choices`` are the fields of ``Design`` that they set."""
+
+    choices: dict[str, Any]
+    network: Network | None
+    filter_design: FilterDesign | None
+
+    def sizes(self, settings: Settings) -> dict[str, Any]:
+        """The user's choices, and what the network and the settings call for beyond them."""
+        network = self.network
+        weights = network.weights if network else np.zeros((2, 2), int)
+        wanted = wanted_design(weights, settings, network.weight_bits if network else None)
+        needs = {name: getattr(wanted, name) for name in ("neurons", "weight_bits", "tap_depth")}
+        if settings.detector == "multiplier":
+            needs["build"] = wanted.build
+        sizes = needs | self.choices
+        require_within("neurons", sizes["neurons"], 2, MAX_GATEWARE_NEURONS)
+        return sizes
+
+    def source(
+        self, settings: Settings, probe: Path | None, part: Part | None = None
+    ) -> CoreSource:
+        """The core, with the network preloaded if there is one, and folded for a board's part."""
+        if probe is not None and self.network is None:
+            raise InputError("--probe is preloaded with a network, but none was given")
+        if self.filter_design is not None:
+            if settings != Settings():
+                raise InputError("the network's settings do not apply to --filter")
+            return self.filter_design
+        sizes = self.sizes(settings)
+        design = design_for(part, linked=True, **sizes) if part else Design(**sizes)
+        if self.network is None:
+            return design
+        return plan(self.network.weights, _probe(self.network, probe, settings), settings, design)
+
+
+def core_options(command: Command) -> Command:
+    """Passes ``request``, and ``net``, the network's path."""
+
+    @click.argument("net", required=False, type=FILE)
+    @click.option("--neurons", type=int, help="Size of the core.  [default: the network's]")
+    @click.option("--weight-bits", type=int, help="Width of a weight.  [default: 5, or NET's]")
+    @design_options
+    @filter_core_options
+    @functools.wraps(command)
+    def wrapper(
+        net: Path | None,
+        neurons: int | None,
+        weight_bits: int | None,
+        design_choices: dict[str, Any],
+        filter_design: FilterDesign | None,
+        **arguments: Any,
+    ) -> Any:
+        sizes = {"neurons": neurons, "weight_bits": weight_bits}
+        choices = design_choices | {k: v for k, v in sizes.items() if v is not None}
+        if filter_design is not None and (choices or net):
+            raise click.UsageError("--filter takes neither a network nor the options for its core")
+        if filter_design is None and net is None and neurons is None:
+            raise click.UsageError("give a network file, --neurons or --filter")
+        request = CoreRequest(choices, Network.load(net) if net else None, filter_design)
+        return command(request=request, net=net, **arguments)
+
+    return wrapper
+
+
+probe_option = click.option(
+    "--probe",
+    type=FILE,
+    help="The probe to preload.  [default: the first stored pattern, a tenth of it flipped]",
+)
+
+
+def say(message: str) -> None:
+    click.echo(message, err=True)
+
+
+def _probe(network: Network, path: Path | None, settings: Settings) -> Spins:
+    if path is not None:
+        from pllonn.files.patterns import read_probes
+
+        probes = read_probes([path], network, header=given_header()).spins
+        if len(probes) != 1:
+            raise InputError(f"{path}: holds {len(probes)} probes, but one is preloaded")
+        return probes
+    if len(network.patterns):
+        return flip(network.patterns[:1], PROBE_NOISE, settings.seed)
+    return random_patterns(1, network.neurons, settings.seed)

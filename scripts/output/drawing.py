@@ -1,0 +1,30 @@
+"""Patterns drawn in text, two rows of pixels to a line so that pixels come out square."""
+
+import sys
+from collections.abc import Mapping
+
+import numpy as np
+
+from pllonn.types import Shape, Spins
+
+MAX_WIDTH = 64
+_HALF_BLOCKS = "·▀▄█"
+
+
+def draw(pattern: Spins, shape: Shape) -> list[str]:
+    """One pattern's lines. A long flat pattern is wrapped."""
+    width = min(shape[1], MAX_WIDTH) if shape[0] == 1 else shape[1]
+    black = np.pad(pattern > 0, (0, -len(pattern) % (2 * width))).reshape(-1, width)
+    has_blocks = "utf" in (sys.stdout.encoding or "utf").lower()
+    if shape[0] == 1 or not has_blocks:
+        text = "".join(np.where(pattern > 0, "#", "."))
+        return [text[start : start + width] for start in range(0, len(text), width)]
+    return ["".join(_HALF_BLOCKS[cell] for cell in row) for row in black[::2] + 2 * black[1::2]]
+
+
+def side_by_side(patterns: Mapping[str, Spins], shape: Shape) -> str:
+    """Patterns in a row, each under its title."""
+    columns = [[title, *draw(pattern, shape)] for title, pattern in patterns.items()]
+    widths = [max(map(len, column)) for column in columns]
+    rows = zip(*columns, strict=True)
+    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

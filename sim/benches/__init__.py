@@ -1,0 +1,1 @@
+"""The cocotb benches that ``pllonn verify`` runs."""
