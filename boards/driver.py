@@ -22,7 +22,7 @@ from pllonn.registers import (
     identification,
     identified_design,
 )
-from pllonn.state import decode, trim_fields, words_of
+from pllonn.state import TRIM_WORDS, decode, words_of
 from pllonn.types import Integers, Progress, no_progress
 
 # Operations sent at once: enough to hide a link's latency, few enough to show progress.
@@ -65,7 +65,11 @@ class Driver:
             raise DeviceError(f"the program is for {program.design}, the core {self.design}")
         registers = self._registers
         halt = [registers["command"].write(Command.STOP), self._wait(1, pace=2**16)]
-        settings = [registers[name].write(value) for name, value in program.registers.items()]
+        settings = [
+            registers[name].write(value)
+            for name, value in program.registers.items()
+            if registers[name].bits
+        ]
         [status] = self._bus.transact([*halt, *settings, registers["status"].read()])
         words = self._array.upload(program)
         kept = self._weights is not None and np.array_equal(words, self._weights)
@@ -102,11 +106,10 @@ class Driver:
     def _write_trims(self, program: Program, run: int) -> list[Operation]:
         """Those that differ from the run before."""
         registers, operations = self._registers, list[Operation]()
-        for word, name in enumerate(trim_fields(self.design)):
-            rows = program.trims[name]
+        for name, rows in program.trims.items():
             if run == 0 or not np.array_equal(rows[run], rows[run - 1]):
                 operations += [
-                    registers["state_word"].write(word),
+                    registers["state_word"].write(TRIM_WORDS[name]),
                     registers["trim"].write(rows[run]),
                 ]
         return operations
@@ -146,8 +149,12 @@ class Driver:
     def _steps(self, program: Program, records: Records, progress: Progress) -> Iterator[_Step]:
         """One step for each stop of each run. Each is made after earlier batches were done."""
         neurons, last = program.probes.shape[1], len(program.stops) - 1
-        answer = self._registers["best" if Mode.ANNEAL in program.mode else "answer"]
-        results = [self._registers["status"].read(len(_RESULTS)), answer.read(-(-neurons // 32))]
+        registers = self._registers
+        results = [
+            registers["status"].read(len(_RESULTS)),
+            registers["answer"].read(-(-neurons // 32)),
+        ]
+        results += [registers["restarts_left"].read()] * program.anneals
         for run in range(len(program.probes)):
             operations, since, shown = self.prepare(program, run), None, 0
             for index, stop in enumerate(program.stops):
@@ -157,7 +164,10 @@ class Driver:
                 operations += self.run_to(program, stop, since=since)
                 operations += results + self.read_fields(names, neurons)
                 share = (stop - shown) / program.stops[-1]
-                yield operations, partial(self._record, records, run, index, names, share, progress)
+                yield (
+                    operations,
+                    partial(self._record, program, records, run, index, names, share, progress),
+                )
                 operations, since, shown = [], stop, stop
 
     def _perform(self, batch: list[_Step]) -> None:
@@ -167,6 +177,7 @@ class Driver:
 
     def _record(
         self,
+        program: Program,
         records: Records,
         run: int,
         index: int,
@@ -184,7 +195,9 @@ class Driver:
         records.answers[run] = unpack_bits(answers[1], records.answers.shape[1])
         records.ticks[run], records.clocks[run] = values["ticks"], values["clocks"]
         records.lock_ticks[run] = values["lock_tick"]
-        if records.scores is not None:
+        if records.scores is not None and records.restarts is not None:
+            left = int(answers.pop(2)[0])
+            records.restarts[run] = program.registers["restarts"] - left + 1
             records.scores[run, index] = answers[0][-2:].copy().view("<i8")[0]
         state = self.fields(names, answers[2:])
         if records.phases is not None and records.integrators is not None:
@@ -202,14 +215,15 @@ def _is_long(program: Program) -> bool:
 
 
 def _identify(bus: Bus) -> Design:
-    names = list(identification(Design(2)))
-    [words] = bus.transact([Read(0, len(names))])
-    values = dict(zip(names, words.tolist(), strict=True))
+    names, registers = list(identification(Design(2))), core_registers(Design(2))
+    words = bus.transact([registers[name].read() for name in names])
+    values = {name: int(word[0]) for name, word in zip(names, words, strict=True)}
     if values["identity"] != IDENTITY:
         found = values["identity"].to_bytes(4)
         raise DeviceError(f"this is not a PLL network core: it calls itself {found!r}")
     if values["version"] != VERSION:
         raise DeviceError(
-            f"the core has register map {values['version']}, this driver {VERSION}: rebuild it"
+            f"the core has register map {values['version']}, and this driver {VERSION}: "
+            "rebuild the bitstream"
         )
     return identified_design(values)

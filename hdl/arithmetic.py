@@ -24,8 +24,14 @@ def registered(m: Module, value: Value, enable: Value | bool = True) -> Signal:
 
 
 def narrowed(total: Value, bits: int) -> Value:
-    """``total``, or its sign (-1, 0 or 1) if there are too few bits for more."""
-    return total if len(total) <= bits else Cat(total.any(), total[-1]).as_signed()
+    """``total``, known to fit these bits; in only two, its sign (-1, 0 or 1)."""
+    return Cat(total.any(), total[-1]).as_signed() if bits == 2 else total[:bits].as_signed()
+
+
+def saturated(value: Value, bits: int) -> Value:
+    """The nearest number to a signed value that fits these bits."""
+    top, limit = value[bits - 1 :], Mux(value[-1], -1 << bits - 1, (1 << bits - 1) - 1)
+    return Mux(top.all() | ~top.any(), value, limit)[:bits].as_signed()
 
 
 def negated_if(negate: Value, value: Value) -> Value:

@@ -1,31 +1,37 @@
 """The structs that pass between a core and its neurons."""
 
 from collections.abc import Mapping
+from typing import Any
 
-from amaranth.hdl import Shape
+from amaranth.hdl import Shape, Value
 from amaranth.lib import data
 
 from pllonn.design import RATE_BITS, Design
 from pllonn.registers import Mode, core_registers
-from pllonn.state import Field, state_fields, trim_fields
+from pllonn.state import Field, oscillator_fields, oscillator_trims
 
 # Registers that every neuron reads as they are.
 SHARED_REGISTERS = ("start_phase", "nominal", "kp", "ki", "match", "jitter")
 MODE = data.StructLayout({str(flag.name).lower(): 1 for flag in Mode})
 
 
-def _struct(fields: Mapping[str, Field]) -> data.StructLayout:
+def anneals(mode: Any) -> Value:
+    """Whether runs in this ``MODE`` are scored and may restart."""
+    return mode.anneal | mode.phase_domain
+
+
+def struct(fields: Mapping[str, Field]) -> data.StructLayout:
     return data.StructLayout(
         {name: Shape(f.size, f.signed and not f.length) for name, f in fields.items()}
     )
 
 
 def state_layout(design: Design) -> data.StructLayout:
-    return _struct(state_fields(design))
+    return struct(oscillator_fields(design))
 
 
 def trim_layout(design: Design) -> data.StructLayout:
-    return _struct(trim_fields(design))
+    return struct(oscillator_trims(design))
 
 
 def controls_layout(design: Design) -> data.StructLayout:

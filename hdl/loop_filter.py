@@ -6,7 +6,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from pllonn.design import LEAK_SHIFT, Block, Design
-from pllonn.hdl.arithmetic import add_or_subtract
+from pllonn.hdl.arithmetic import add_or_subtract, saturated
 
 
 class LoopFilter(wiring.Component):
@@ -73,7 +73,5 @@ class PiFilter(LoopFilter):
         total = Signal(signed(bits + len(self.error) - 1))
         leaked = (self.integrator - Mux(self.leak, whole, 0))[:bits].as_signed()
         m.d.comb += total.eq(self.plus_error_times(leaked, self.ki))
-        top = total[bits - 1 :]
-        limit = Mux(total[-1], -1 << bits - 1, (1 << bits - 1) - 1)
-        m.d.comb += self.next_integrator.eq(Mux(top.all() | ~top.any(), total, limit))
+        m.d.comb += self.next_integrator.eq(saturated(total, bits))
         return m

@@ -35,7 +35,7 @@ def beat_members(design: Design) -> dict[str, Any]:
         "controls": In(controls_layout(design)),
         "total": In(signed(design.delivered_bits)),
         "black": In(1),
-        "salt": In(32 if design.has(Block.JITTER | Block.ANNEALER) else 0),
+        "salt": In(32 if design.has(Block.JITTER | Block.DITHER) else 0),
         "next_output": Out(1),
         "own": Out(1),
         "opposed": Out(1),
@@ -101,7 +101,7 @@ class Neuron(wiring.Component):
         late = history[design.lag - 1 :]
         m.d.comb += [self.next.history.eq(history), self.own.eq(late[0])]
         m.d.comb += self.judged.eq(late[LOCK_LAG])
-        if design.has(Block.ANNEALER):
+        if design.has(Block.DITHER):
             with m.If(self.controls.mode.anneal):
                 m.d.comb += self.judged.eq(late[SCORE_LAG])
 
@@ -136,7 +136,7 @@ class Neuron(wiring.Component):
         return output
 
     def _compare(self, m: Module) -> Value:
-        dithers = self._design.has(Block.ANNEALER)
+        dithers = self._design.has(Block.DITHER)
         m.submodules.comparator = comparator = Comparator(
             sum_bits=len(self.total), dither_bits=len(self.state.dither) if dithers else 0
         )
@@ -223,14 +223,14 @@ class Neuron(wiring.Component):
     def _make_noise(self, m: Module) -> Value:
         """Step the noise and the dither. Gives the pixel to start from: random when annealing."""
         design, state, controls = self._design, self.state, self.controls
-        if not design.has(Block.JITTER | Block.ANNEALER):
+        if not design.has(Block.JITTER | Block.DITHER):
             return self.black
         m.submodules.xorshift = xorshift = Xorshift()
         m.d.comb += [
             xorshift.i.eq(Mux(controls.initialise, self.salt | 1, state.noise)),
             self.next.noise.eq(Mux(controls.initialise | controls.stir, xorshift.o, state.noise)),
         ]
-        if not design.has(Block.ANNEALER):
+        if not design.has(Block.DITHER):
             return self.black
         size = (state.noise[24:] * controls.amplitude)[8:]
         m.d.comb += [

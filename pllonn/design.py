@@ -26,6 +26,12 @@ DECAY_SHIFT = 3
 SECTOR_BITS = 12
 # From this fold up, a lane has time to add a step to a phase on the clock after working it out.
 PIPELINED_FOLD = 3
+# The annealer's neuron. Its phase has these bits, and the pull heeds the top few of them.
+OFFSET_BITS, PULL_PHASE_BITS, GAIN_BITS = 10, 3, 17
+# The shifts by which its integrator leaks, and by which its error moves the phase directly.
+DRIFT_LEAK_SHIFT, PROPORTIONAL_SHIFT = 5, 3
+# Its starts come from the sequence b[n] = b[n - 31] ^ b[n - 28].
+START_TAPS = (31, 28)
 # With these, a recall takes under four clocks for each neuron, however many there are.
 _LANES, _TWO_COLUMN_NEURONS = 64, 96
 
@@ -54,10 +60,16 @@ class Block(enum.Flag):
     SAMPLING_FLOP = enum.auto()
     TRIMS = enum.auto()
     JITTER = enum.auto()
+    DITHER = enum.auto()
     ANNEALER = enum.auto()
 
     def describe(self) -> str:
         return ", ".join(str(block.name).lower().replace("_", " ") for block in self)
+
+
+# A core has square-wave neurons if it has any of the first, and a scorer if any of the second.
+SQUARE_WAVE = Block.SLIP_FREE_PFD | Block.TEXTBOOK_PFD | Block.MULTIPLIER
+SCORING = Block.DITHER | Block.ANNEALER
 
 
 @dataclass(frozen=True)
@@ -72,7 +84,7 @@ class Build:
 _LABORATORY = Block.DELAY_TAPS | Block.TRIMS | Block.JITTER
 BUILDS = {
     "full": Build(~Block.MULTIPLIER, phase_bits=20, turn_bits=12),
-    "ising": Build(Block.SLIP_FREE_PFD | Block.ANNEALER, phase_bits=12, turn_bits=4),
+    "ising": Build(Block.ANNEALER, phase_bits=12, turn_bits=4),
     "lean": Build(Block.SLIP_FREE_PFD, phase_bits=12, turn_bits=4),
     "multiplier": Build(Block.MULTIPLIER | _LABORATORY, phase_bits=28, turn_bits=12),
 }
@@ -92,6 +104,8 @@ class Design:
         lag: Ticks from an output's edge to the neurons seeing it in their sums.
         fold: Neurons that share one lane, which steps one of them each clock. 0 chooses.
         columns: Columns of weights that the event array applies each clock. 0 chooses.
+        max_sum_bits: Makes sums no wider than this, and refuses weights that could overflow them.
+            0 leaves room for any weights.
     """
 
     neurons: int
@@ -102,6 +116,7 @@ class Design:
     lag: int = 4
     fold: int = 0
     columns: int = 0
+    max_sum_bits: int = 0
 
     def __post_init__(self) -> None:
         require_whole_fields(self)
@@ -111,6 +126,7 @@ class Design:
         require_one_of("array", self.array, tuple(ARRAYS))
         require_within("tap depth", self.tap_depth, 2, MAX_TAP_DEPTH)
         require_within("lag", self.lag, 3, 16)
+        require_within("sum bits", self.max_sum_bits or 32, max(4, self.weight_bits + 1), 32)
         folds, has_columns = ARRAYS[self.array]
         if not self.fold:
             fold = max(min(PIPELINED_FOLD, self.neurons), self.neurons // _LANES)
@@ -143,6 +159,11 @@ class Design:
         return -(-self.neurons // (self.fold * self.columns)) * self.columns
 
     @property
+    def vectors(self) -> int:
+        """The most vectors of outputs that are in the array at once."""
+        return self.lag if self.has(SQUARE_WAVE) else 1
+
+    @property
     def pipelined(self) -> bool:
         """Whether a neuron's phase and output come a clock after the rest of its state."""
         return self.fold >= PIPELINED_FOLD
@@ -169,18 +190,28 @@ class Design:
 
     @property
     def sum_bits(self) -> int:
-        """Width that holds any weighted sum, signed."""
-        return (self.neurons * self.weight_limit).bit_length() + 1
+        """Width of a weighted sum, signed."""
+        return min((self.neurons * self.weight_limit).bit_length() + 1, self.max_sum_bits or 32)
+
+    @property
+    def sum_limit(self) -> int:
+        """The sizes of a neuron's weights and of its bias may add up to this."""
+        return (1 << self.sum_bits - 1) - 1
+
+    @property
+    def gain_shift(self) -> int:
+        """Fraction bits of the annealer's gain."""
+        return max(9, self.weight_bits + 3)
 
     @property
     def delivered_bits(self) -> int:
         """Width of a sum at the neuron: 2 where only its sign (-1, 0 or 1) is of use."""
-        return self.sum_bits if self.has(Block.MULTIPLIER | Block.ANNEALER) else 2
+        return self.sum_bits if self.has(Block.MULTIPLIER | SCORING) else 2
 
     @property
     def score_bits(self) -> int:
-        """Width that holds the sum, over all neurons, of each sum times that neuron's output."""
-        return (self.neurons**2 * self.weight_limit).bit_length() + 1
+        """Width that holds any score, s'Ws + 2b's."""
+        return (2 * self.neurons * self.sum_limit).bit_length() + 1
 
     @property
     def delay_bits(self) -> int:

@@ -2,14 +2,25 @@
 
 import enum
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
 from pllonn.bus import Access, Register, RegisterMap, Words
-from pllonn.design import ARRAYS, BUILDS, RATE_BITS, Block, Design
+from pllonn.design import (
+    ARRAYS,
+    BUILDS,
+    GAIN_BITS,
+    OFFSET_BITS,
+    RATE_BITS,
+    SCORING,
+    SQUARE_WAVE,
+    Block,
+    Design,
+)
 
 IDENTITY = int.from_bytes(b"PLLN")
-VERSION = 1
+VERSION = 2
 
 
 class Command(enum.IntFlag):
@@ -37,16 +48,21 @@ class Mode(enum.IntFlag):
     OWN_PHASES = enum.auto()
     ANNEAL = enum.auto()
     GEOMETRIC = enum.auto()
+    PHASE_DOMAIN = enum.auto()
+    FROM_PROBE = enum.auto()
+    STOP_AT_TARGET = enum.auto()
 
 
 def design_modes(design: Design) -> Mode:
     """The modes that a core heeds. It ignores those whose block it lacks."""
     needs = {
+        Mode.STOP_AT_LOCK | Mode.BOTH_EDGES: SQUARE_WAVE,
         Mode.TEXTBOOK: Block.TEXTBOOK_PFD,
         Mode.SAMPLED: Block.SAMPLING_FLOP,
         Mode.CALIBRATED: Block.DELAY_TAPS,
         Mode.OWN_PHASES: Block.TRIMS,
-        Mode.ANNEAL | Mode.GEOMETRIC: Block.ANNEALER,
+        Mode.ANNEAL | Mode.GEOMETRIC: Block.DITHER,
+        Mode.PHASE_DOMAIN | Mode.FROM_PROBE | Mode.STOP_AT_TARGET: Block.ANNEALER,
     }
     return ~Mode(sum(modes for modes, block in needs.items() if not design.has(block)))
 
@@ -65,12 +81,13 @@ def identification(design: Design) -> dict[str, int]:
         "lag": design.lag,
         "fold": design.fold,
         "columns": design.columns,
+        "max_sum_bits": design.max_sum_bits,
     }
 
 
 def identified_design(values: Mapping[str, int]) -> Design:
     """The inverse of ``identification``."""
-    sizes = ("neurons", "weight_bits", "tap_depth", "lag", "fold", "columns")
+    sizes = ("neurons", "weight_bits", "tap_depth", "lag", "fold", "columns", "max_sum_bits")
     return Design(
         build=list(BUILDS)[values["build"]],
         array=list(ARRAYS)[values["array"]],
@@ -83,14 +100,28 @@ def checksum(words: Words) -> int:
     return int(words.sum(dtype=np.uint32))
 
 
+def split_score(design: Design, score: int) -> dict[str, int]:
+    """The target registers for a score. One that is out of their range is moved to its end."""
+    end = 1 << design.score_bits - 1
+    high, low = divmod(min(max(score, -end), end - 1) % (2 * end), 2**32)
+    return {"target_low": low, "target_high": high}
+
+
+def joined_score(design: Design, values: Mapping[str, int]) -> int:
+    """The inverse of ``split_score``."""
+    whole = values["target_high"] << 32 | values["target_low"]
+    return whole - 2 * (whole & 1 << design.score_bits - 1)
+
+
 def core_registers(design: Design) -> RegisterMap:
     """The map, with the widths that this design gives each register."""
 
     def only(block: Block, bits: int) -> int:
         return bits if design.has(block) else 0
 
+    waves, anneals = partial(only, SQUARE_WAVE), partial(only, Block.ANNEALER)
     phase, neurons = design.phase_bits, design.neurons
-    dither = only(Block.ANNEALER, min(design.sum_bits, 16) + RATE_BITS)
+    dither = only(Block.DITHER, min(design.sum_bits, 16) + RATE_BITS)
     delay = only(Block.DELAY_TAPS, design.delay_bits)
     r, w, rw = Access.READ, Access.WRITE, Access.READ_WRITE
     words = [
@@ -99,7 +130,7 @@ def core_registers(design: Design) -> RegisterMap:
         ("neurons", r, 16, "Neurons built."),
         ("weight_bits", r, 8, "Width of a signed weight."),
         ("build", r, 8, f"The named build, counted from 0: {', '.join(BUILDS)}."),
-        ("blocks", r, 8, f"A bit for each block built, lowest first: {(~Block(0)).describe()}."),
+        ("blocks", r, 16, f"A bit for each block built, lowest first: {(~Block(0)).describe()}."),
         ("array", r, 8, f"The synapse array, counted from 0: {', '.join(ARRAYS)}."),
         ("tap_depth", r, 16, "One more than the longest delay, in ticks."),
         ("lag", r, 8, "Ticks by which sums are late."),
@@ -110,36 +141,43 @@ def core_registers(design: Design) -> RegisterMap:
         ("status", r, len(Status), "State of the core."),
         ("ticks", r, 32, "Ticks since the start, or since the latest restart."),
         ("clocks", r, 32, "Clocks for which the core has been busy since the start; saturates."),
-        ("lock_tick", r, 32, "The tick on which the lock flag rose, or 0."),
-        ("score_low", r, only(Block.ANNEALER, 32), "Best s'Ws seen since the start: low word."),
-        ("score_high", r, only(Block.ANNEALER, 32), "Its high word, signed."),
+        ("lock_tick", r, waves(32), "The tick on which the lock flag rose, or 0."),
+        ("score_low", r, only(SCORING, 32), "Best score seen since the start: low word."),
+        ("score_high", r, only(SCORING, 32), "Its high word, signed."),
         ("active", rw, neurons.bit_length(), "Neurons in use; the rest need zero weights."),
         ("mode", rw, len(Mode), "How the next run behaves."),
         ("tick_limit", rw, 32, "The run halts when `ticks` reaches this."),
-        ("quiet_ticks", rw, 8, "Ticks in a row of full agreement that raise the lock flag."),
+        ("quiet_ticks", rw, waves(8), "Ticks of agreement in a row that raise the lock flag."),
         ("pace", rw, 16, "Least clocks from one tick to the next."),
-        ("start_phase", rw, phase, "Phase of a black pixel at the start; white adds half a turn."),
-        ("nominal", rw, phase - 2, f"NCO step each tick; a turn is 2^{phase}."),
-        ("kp", rw, phase - 2, "Added to the step for each unit of detector output."),
-        ("ki", rw, design.integrator_bits - 1, "Added to the integrator likewise, in 1/16 step."),
-        ("leak_rate", rw, RATE_BITS + 1, "Leaks of 1/16 of the integrator in 2^16 ticks."),
+        ("start_phase", rw, waves(phase), "First phase of a black pixel; white adds half a turn."),
+        ("nominal", rw, waves(phase - 2), f"NCO step each tick; a turn is 2^{phase}."),
+        ("kp", rw, waves(phase - 2), "Added to the step for each unit of detector output."),
+        ("ki", rw, waves(design.integrator_bits - 1), "Likewise to the integrator, in 1/16 step."),
+        ("leak_rate", rw, waves(RATE_BITS + 1), "Leaks of 1/16 of the integrator in 2^16 ticks."),
         ("match", rw, delay, "Ticks of feedback delay, unless calibrated."),
         ("divide", rw, only(Block.SAMPLING_FLOP, 6), "Fast clocks in a period of neuron 1."),
         ("jitter", rw, only(Block.JITTER, phase - 4), "Added to or taken from each step."),
-        ("seed", rw, only(Block.JITTER | Block.ANNEALER, 32), "Seeds jitter and dither."),
+        ("seed", rw, only(Block.JITTER | SCORING, 32), "Seeds jitter, dither and random starts."),
         ("dither", rw, dither, "Peak dither at each restart, with 16 fraction bits."),
         ("cooling", rw, dither, "Taken from the peak at each draw; if GEOMETRIC, steps a draw."),
-        ("redraw", rw, only(Block.ANNEALER, 14), "Ticks between draws of the dither."),
-        ("restarts", rw, only(Block.ANNEALER, 16), "Runs that one start makes when annealing."),
+        ("redraw", rw, only(Block.DITHER, 14), "Ticks between draws of the dither."),
+        ("restarts", rw, only(SCORING, 16), "Runs that one start makes when annealing."),
         ("state_word", rw, 12, "The word that `state` and `trim` give access to."),
+        ("max_sum_bits", r, 8, "Sums are no wider than this; 0 if any weights fit."),
+        ("restarts_left", r, only(SCORING, 16), "Restarts not made yet, and the latest."),
+        ("gain", rw, anneals(GAIN_BITS), f"The annealer's gain, in 2^-{design.gain_shift}."),
+        ("pull", rw, anneals(OFFSET_BITS + RATE_BITS), "Its pull at each restart, in 2^-16."),
+        ("pull_step", rw, anneals(OFFSET_BITS + RATE_BITS), "Taken from the pull after each tick."),
+        ("target_low", rw, anneals(min(32, design.score_bits)), "The score that is enough."),
+        ("target_high", rw, anneals(max(0, design.score_bits - 32)), "Its bits above those 32."),
     ]
-    pixels = -(-neurons // 32)
+    pixels, trims = -(-neurons // 32), only(Block.TRIMS | Block.ANNEALER, 32)
     windows = [
         ("probe", 0x0100, w, 32, pixels, "The probe: a bit for each neuron, 1 for black."),
         ("answer", 0x0200, r, 32, pixels, "The outputs that raised the lock flag."),
-        ("best", 0x0300, r, only(Block.ANNEALER, 32), pixels, "The outputs with the best score."),
+        ("best", 0x0300, r, only(SCORING, 32), pixels, "The outputs with the best score."),
         ("state", 0x1000, r, 32, neurons, "Word `state_word` of each neuron's state."),
-        ("trim", 0x2000, w, only(Block.TRIMS, 32), neurons, "Trim `state_word` of each neuron."),
+        ("trim", 0x2000, w, trims, neurons, "Trim `state_word` of each neuron."),
         ("weights", 0x4000, w, 32, 0x4000, "The next word of an upload, at any address here."),
     ]
     flags: dict[str, type[enum.IntFlag]] = {"command": Command, "status": Status, "mode": Mode}

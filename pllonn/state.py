@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pllonn.bus import Words
-from pllonn.design import LOCK_LAG, SCORE_LAG, Block, Design
+from pllonn.design import LOCK_LAG, OFFSET_BITS, SCORE_LAG, SQUARE_WAVE, Block, Design
 
 # A neuron's own initial phase has this many bits, the top ones of its phase.
 TRIM_PHASE_BITS = 12
+# The word through which each trim is written, in every build.
+TRIM_WORDS = {"phase": 0, "detune": 1, "delay": 2, "bias": 3}
 
 
 class Field(NamedTuple):
@@ -27,7 +29,22 @@ class Field(NamedTuple):
 
 def state_fields(design: Design) -> dict[str, Field]:
     """What a neuron keeps from tick to tick, packed from the lowest bit of word 0 up."""
-    watched = SCORE_LAG if design.has(Block.ANNEALER) else LOCK_LAG
+    fields = oscillator_fields(design) if design.has(SQUARE_WAVE) else {}
+    return fields | (annealer_fields() if design.has(Block.ANNEALER) else {})
+
+
+def annealer_fields() -> dict[str, Field]:
+    """The state of a phase-domain neuron: its phase, its integrator and its last outputs."""
+    return {
+        "offset": Field(OFFSET_BITS, signed=True),
+        "drift": Field(OFFSET_BITS + 1, signed=True),
+        "spins": Field(1, length=SCORE_LAG),
+    }
+
+
+def oscillator_fields(design: Design) -> dict[str, Field]:
+    """The state of a square-wave neuron."""
+    watched = SCORE_LAG if design.has(Block.DITHER) else LOCK_LAG
     fields = {
         "phase": Field(design.phase_bits + design.turn_bits),
         "integrator": Field(design.integrator_bits, signed=True),
@@ -44,16 +61,21 @@ def state_fields(design: Design) -> dict[str, Field]:
         fields["feedback_line"] = Field(1, length=design.lag + design.tap_depth - 2)
     if design.has(Block.SAMPLING_FLOP):
         fields["sampled"] = Field(1)
-    if design.has(Block.JITTER | Block.ANNEALER):
+    if design.has(Block.JITTER | Block.DITHER):
         fields["noise"] = Field(32)
-    if design.has(Block.ANNEALER):
+    if design.has(Block.DITHER):
         fields["dither"] = Field(min(design.sum_bits, 16))
         fields["dither_negative"] = Field(1)
     return fields
 
 
 def trim_fields(design: Design) -> dict[str, Field]:
-    """What the host sets for each neuron, one word for each."""
+    """What the host sets for each neuron."""
+    bias = {"bias": Field(design.sum_bits, signed=True)}
+    return oscillator_trims(design) | (bias if design.has(Block.ANNEALER) else {})
+
+
+def oscillator_trims(design: Design) -> dict[str, Field]:
     if not design.has(Block.TRIMS):
         return {}
     return {

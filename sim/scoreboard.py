@@ -9,11 +9,13 @@ from pllonn.boards.driver import Driver
 from pllonn.errors import PllonnError
 from pllonn.program import Program
 from pllonn.program.records import Records
+from pllonn.registers import Mode
 from pllonn.sim.model import ModelEngine
+from pllonn.sim.model.annealer import PhaseNeurons
 from pllonn.sim.model.blocks import Twins
 from pllonn.sim.model.neurons import Neurons
 from pllonn.sim.model.synapses import Synapses
-from pllonn.state import state_fields
+from pllonn.state import annealer_fields, oscillator_fields
 from pllonn.types import Progress, no_progress
 
 
@@ -51,15 +53,13 @@ def _compare_ticks(
     twins: Twins,
     progress: Progress,
 ) -> None:
-    model = Neurons(
-        program,
-        Synapses(program.weights),
-        np.array([run]),
-        program.seeds[run : run + 1],
-        twins,
-        whole_state=True,
-    )
-    names = list(state_fields(program.design))
+    runs, seeds = np.array([run]), program.seeds[run : run + 1]
+    model: Neurons | PhaseNeurons
+    if Mode.PHASE_DOMAIN in program.mode:
+        model, names = PhaseNeurons(program, runs, seeds), list(annealer_fields())
+    else:
+        model = Neurons(program, Synapses(program.weights), runs, seeds, twins, whole_state=True)
+        names = list(oscillator_fields(program.design))
     reads = driver.read_fields(names, program.probes.shape[1])
     driver.transact(driver.prepare(program, run))
     for tick in range(ticks + 1):

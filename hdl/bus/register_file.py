@@ -1,6 +1,7 @@
 """The registers of a ``RegisterMap``, behind the bus."""
 
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import Any
 
 from amaranth.build import Platform
@@ -94,7 +95,7 @@ class RegisterFile(wiring.Component):
                 # The request still stands on the cycle of the answer, so no copy is needed.
                 m.d.comb += getattr(self.values, register.name).eq(data)
         with m.If(in_range), m.Switch(address[:span]):
-            for register in self._words:
+            for register in filter(attrgetter("bits"), self._words):
                 value = getattr(self.values, register.name)
                 with m.Case(register.address):
                     if register.access is Access.WRITE:

@@ -9,7 +9,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from pllonn.bus import pack_bits
-from pllonn.design import MAX_GATEWARE_NEURONS, RESTART_STRIDE, Block, Design
+from pllonn.design import MAX_GATEWARE_NEURONS, RESTART_STRIDE, SCORING, SQUARE_WAVE, Block, Design
 from pllonn.errors import require_within
 from pllonn.hdl.arithmetic import registered
 from pllonn.hdl.bus import BUS, BusPort
@@ -18,17 +18,17 @@ from pllonn.hdl.core.bank import Bank
 from pllonn.hdl.core.beats import delayed
 from pllonn.hdl.core.lock_detector import LockDetector
 from pllonn.hdl.core.neuron_bits import FoundBits, GivenBits
-from pllonn.hdl.core.oscillators import Oscillators
+from pllonn.hdl.core.neurons import Neurons
 from pllonn.hdl.core.scorer import Scorer
 from pllonn.hdl.core.sequencer import Sequencer
 from pllonn.hdl.core.state_port import StatePort
 from pllonn.hdl.core.upload import Upload
-from pllonn.hdl.layouts import MODE
+from pllonn.hdl.layouts import anneals
 from pllonn.hdl.neuron import Slots
 from pllonn.hdl.synapses import array_kind
 from pllonn.hdl.synapses.array import SynapseArray
 from pllonn.program import Program, registers_for
-from pllonn.registers import Command, Status, core_registers, design_modes, identification
+from pllonn.registers import Command, Mode, Status, core_registers, design_modes, identification
 from pllonn.settings import Settings
 from pllonn.state import trim_fields
 
@@ -79,9 +79,9 @@ class Core(wiring.Component):
         m.submodules.sequencer = sequencer = Sequencer(design)
         m.submodules.upload = upload = Upload(words=kind.upload_length(), preloaded=bool(preload))
         m.submodules.array = array = kind.gateware(preload)
-        m.submodules.neurons = bank = Oscillators(design, self._slots, preload)
+        m.submodules.neurons = bank = Neurons(design, self._slots, preload)
         values = registers.values
-        mode: Any = MODE(values.mode & int(design_modes(design)))
+        only_mode = 0 if design.has(SQUARE_WAVE) else int(Mode.PHASE_DOMAIN)
 
         wiring.connect(m, wiring.flipped(self.bus), registers.bus)
         wiring.connect(m, registers.windows.weights, upload.window)
@@ -97,22 +97,25 @@ class Core(wiring.Component):
             array.rewind.eq(upload.begin),
             array.clear.eq(sequencer.clear),
             array.ready.eq(sequencer.sums_ready),
-            sequencer.mode.eq(mode),
+            sequencer.mode.eq(values.mode & int(design_modes(design)) | only_mode),
             sequencer.sums_valid.eq(array.valid),
             values.ticks.eq(sequencer.ticks),
         ]
         self._obey(m, registers, sequencer, upload)
         self._feed(m, registers, sequencer, array.sums, bank)
         self._open_state(m, registers, sequencer, bank)
-        self._detect_lock(m, registers, sequencer, bank)
+        if design.has(SQUARE_WAVE):
+            self._detect_lock(m, registers, sequencer, bank)
         self._keep_answer(m, registers, sequencer, bank)
         self._show_outputs(m, array)
         return m
 
     def _reset_values(self) -> dict[str, int]:
         if self._preload:
-            seeded = self.design.has(Block.JITTER | Block.ANNEALER)
+            seeded = self.design.has(Block.JITTER | SCORING)
             return self._preload.registers | {"seed": int(self._preload.seeds[0]) if seeded else 0}
+        if not self.design.has(SQUARE_WAVE):
+            return {"active": self.design.neurons}
         detector = "multiplier" if self.design.has(Block.MULTIPLIER) else "slip-free"
         return registers_for(Settings.preset(detector=detector), self.design)
 
@@ -131,7 +134,7 @@ class Core(wiring.Component):
         wiring.connect(m, registers.windows.probe, probe.window)
         wiring.connect(m, sequencer.beats, probe.beats, bank.beats)
         values, seed = registers.values, Signal(32)
-        with m.If(sequencer.idle):
+        with m.If(sequencer.start):
             m.d.sync += seed.eq(values.seed)
         with m.Elif(sequencer.restart):
             m.d.sync += seed.eq(seed + RESTART_STRIDE)
@@ -158,7 +161,7 @@ class Core(wiring.Component):
         m.submodules.lock_detector = detector = LockDetector(self.design)
         wiring.connect(m, sequencer.beats, detector.beats)
         m.d.comb += [
-            detector.enabled.eq(~sequencer.mode.anneal),
+            detector.enabled.eq(~anneals(sequencer.mode)),
             detector.opposed.eq(bank.opposed),
             detector.quiet_ticks.eq(registers.values.quiet_ticks),
             detector.ticks.eq(sequencer.ticks),
@@ -174,18 +177,21 @@ class Core(wiring.Component):
         design, values, windows = self.design, registers.values, registers.windows
         m.submodules.answer = answer = FoundBits(design)
         wiring.connect(m, windows.answer, answer.window)
-        if not design.has(Block.ANNEALER):
+        if not design.has(SCORING):
             wiring.connect(m, sequencer.beats, answer.beats)
             m.d.comb += [answer.keep.eq(1), answer.bits.eq(bank.judged)]
             return
         m.submodules.scorer = scorer = Scorer(design)
         wiring.connect(m, sequencer.beats, scorer.beats)
         wiring.connect(m, delayed(m, sequencer.beats, design, scorer.latency), answer.beats)
-        m.d.comb += [mine.eq(its) for mine, its in zip(scorer.totals, bank.totals, strict=True)]
+        m.d.comb += [mine.eq(its) for mine, its in zip(scorer.terms, bank.terms, strict=True)]
         m.d.sync += [scorer.forget.eq(sequencer.start), answer.bits.eq(registered(m, bank.judged))]
         m.d.comb += [
             scorer.own.eq(bank.own),
-            answer.keep.eq(scorer.better | ~sequencer.mode.anneal),
+            scorer.target.eq(Cat(values.target_low, values.target_high)),
+            sequencer.reached.eq(scorer.reached),
+            values.restarts_left.eq(sequencer.restarts_left),
+            answer.keep.eq(scorer.better | ~anneals(sequencer.mode)),
             Cat(values.score_low, values.score_high).eq(scorer.score),
             windows.best.ready.eq(answer.window.ready),
             windows.best.read_data.eq(answer.window.read_data),

@@ -40,6 +40,8 @@ class Bank(wiring.Component):
     own, opposed, judged : Out(design.lanes)
         On each beat: each neuron's output in the vector that made its sum; whether the sum pulls
         the other way; and ``own`` of the tick on which the lock detector, or the scorer, now rules.
+    terms : Out(signed(design.sum_bits + 1)).array(design.lanes)
+        On each beat, what each neuron adds to the score if ``own`` is high, or else takes from it.
     states : Out(...).array(design.lanes)
         The ``state`` of the neurons that were fetched last.
     """
@@ -58,6 +60,7 @@ class Bank(wiring.Component):
     own: Signal
     opposed: Signal
     judged: Signal
+    terms: list[Signal]
     states: list[Signal]
 
     def __init__(self, design: Design, state: Mapping[str, Field], preload: Program | None) -> None:
@@ -77,6 +80,7 @@ class Bank(wiring.Component):
                 "trim_writes": In(len(trim_fields(design))).array(lanes),
                 "trim_data": In(32),
                 "o": Out(output_beats(design)),
+                "terms": Out(signed(design.sum_bits + 1)).array(lanes),
                 "states": Out(sum(field.size for field in state.values())).array(lanes),
             }
         )

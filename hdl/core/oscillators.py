@@ -16,7 +16,7 @@ from pllonn.hdl.layouts import SHARED_REGISTERS, controls_layout, state_layout, 
 from pllonn.hdl.neuron import MultiplierNeuron, Neuron, Slots, beat_members
 from pllonn.hdl.phase_correction import FastClock
 from pllonn.program import Program
-from pllonn.state import state_fields
+from pllonn.state import oscillator_fields
 
 
 class OscillatorLane(Lane):
@@ -71,7 +71,7 @@ class Oscillators(Bank):
 
     def __init__(self, design: Design, slots: Slots, preload: Program | None) -> None:
         self._slots = slots
-        super().__init__(design, state_fields(design), preload)
+        super().__init__(design, oscillator_fields(design), preload)
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
@@ -91,10 +91,11 @@ class Oscillators(Bank):
                 lane.total.eq(self.totals[index]),
                 lane.black.eq(self.pixels[index]),
                 self.states[index].eq(lane.state),
+                self.terms[index].eq(lane.total),
             ]
             for name in ("own", "opposed", "judged"):
                 m.d.comb += getattr(self, name)[index].eq(getattr(lane, name))
-        if design.has(Block.JITTER | Block.ANNEALER):
+        if design.has(Block.JITTER | Block.DITHER):
             self._salt(m, lanes)
         m.d.sync += self.offer(late, [lane.next_output for lane in lanes])
         return m
@@ -113,7 +114,7 @@ class Oscillators(Bank):
             controls.calibrate.eq(self.beats.calibrate),
         ]
         draw: Any = 0
-        if design.has(Block.ANNEALER):
+        if design.has(Block.DITHER):
             m.submodules.schedule = schedule = Schedule(design)
             wiring.connect(m, wiring.flipped(self.beats), schedule.beats)
             draw = schedule.draw

@@ -13,7 +13,7 @@ from pllonn.hdl.core.beats import Beats, beat_signature, delayed, tick_begins
 
 
 class Scorer(wiring.Component):
-    """Work out s'Ws for every tick's sums, and say when it is the highest so far.
+    """Add up every tick's score, and say when it is the highest so far.
 
     The pipeline moves with the ticks, so a score counts exactly ``SCORE_LAG`` ticks after its
     sums.
@@ -23,21 +23,26 @@ class Scorer(wiring.Component):
     beats : In(beat_signature(design))
     forget : In(1)
         Drop the best so far. Restarts do not.
-    totals : In(signed(design.sum_bits)).array(design.lanes)
+    terms : In(signed(design.sum_bits + 1)).array(design.lanes)
     own : In(design.lanes)
-        Each lane's sum, and its neuron's output in the vector that made the sum.
+        As a ``Bank`` gives them.
+    target : In(signed(design.score_bits))
     score : Out(signed(design.score_bits))
     better : Out(1)
         The vector of ``SCORE_LAG`` ticks ago has raised ``score``. Both follow the beats of a tick
         by ``latency`` cycles.
+    reached : Out(1)
+        ``score`` is at least ``target``, a cycle later.
     """
 
     beats: Beats
     forget: Signal
-    totals: list[Signal]
+    terms: list[Signal]
     own: Signal
     score: Signal
     better: Signal
+    target: Signal
+    reached: Signal
 
     latency = 2
 
@@ -47,19 +52,22 @@ class Scorer(wiring.Component):
             {
                 "beats": In(beat_signature(design)),
                 "forget": In(1),
-                "totals": In(signed(design.sum_bits)).array(design.lanes),
+                "terms": In(signed(design.sum_bits + 1)).array(design.lanes),
                 "own": In(design.lanes),
                 "score": Out(signed(design.score_bits)),
                 "better": Out(1),
+                "target": In(signed(design.score_bits)),
+                "reached": Out(1),
             }
         )
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         beats = delayed(m, self.beats, self._design)
-        parts = [self._accumulate(m, beats, lane) for lane in range(len(self.totals))]
+        parts = [self._accumulate(m, beats, lane) for lane in range(len(self.terms))]
         total, filled = self._add_up(m, beats, parts), Signal(SCORE_LAG)
         improves = filled[-1] & (total > self.score)
+        m.d.sync += self.reached.eq(self.score >= self.target)
         with m.If(beats.initialise):
             m.d.sync += filled.eq(0)
         with m.If(tick_begins(beats)):
@@ -71,12 +79,14 @@ class Scorer(wiring.Component):
         return m
 
     def _accumulate(self, m: Module, beats: Beats, lane: int) -> Signal:
-        total, negate = self.totals[lane], ~self.own[lane]
+        total, negate = self.terms[lane], ~self.own[lane]
         part = Signal(signed(len(total) + (self._design.fold - 1).bit_length()), name=f"part{lane}")
-        term, carry = registered(m, total ^ negate.as_signed()), registered(m, negate)
+        # The lowest bit is the carry that completes a negation. Spare neurons may have old biases.
+        term = Cat(negate, total ^ negate.as_signed()).as_signed()
+        term = registered(m, Mux(self.beats.active[lane], term, 0))
         with m.If(beats.advance):
             so_far = Mux(beats.first, 0, part).as_signed()
-            m.d.sync += part.eq((Cat(1, so_far).as_signed() + Cat(carry, term).as_signed())[1:])
+            m.d.sync += part.eq((Cat(1, so_far).as_signed() + term)[1:])
         return part
 
     def _add_up(self, m: Module, beats: Beats, terms: list[Signal]) -> Signal:

@@ -3,21 +3,23 @@
 from typing import Any
 
 from amaranth.build import Platform
-from amaranth.hdl import Const, Module, Mux, Signal, signed
+from amaranth.hdl import Cat, Const, Module, Mux, Signal, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from pllonn.design import PIPELINED_FOLD, Design
 from pllonn.hdl.core.beats import Beats, beat_signature, tick_ends
-from pllonn.hdl.layouts import MODE
+from pllonn.hdl.layouts import MODE, anneals
+from pllonn.hdl.phase_neuron import PhaseNeuron
 
 
 class Sequencer(wiring.Component):
     """Calibrate if asked, initialise, then tick until halted.
 
-    It initialises ``design.lag`` times over, which gives the array its first vectors. A run halts
-    between ticks: at ``tick_limit``, at lock if the mode says so, or after ``stop``. When
-    annealing, reaching the limit begins the next restart instead, while any are left.
+    It initialises ``design.lag`` times over, which gives the array its first vectors. In the phase
+    domain it does so once, and each tick waits for the outputs of the one before. A run halts
+    between ticks: at ``tick_limit``, after ``stop``, or if the mode says so at lock or at the
+    target. When annealing, reaching the limit begins the next restart instead, while any are left.
 
     Members
     -------
@@ -27,6 +29,8 @@ class Sequencer(wiring.Component):
         The registers of those names.
     lock : In(1)
         The lock flag is up, or rises on this tick.
+    reached : In(1)
+        The score has reached the target.
     idle_slot : In(range(design.fold))
         The slot to fetch between ticks: 0, unless idle.
     sums_valid : In(1)
@@ -37,6 +41,8 @@ class Sequencer(wiring.Component):
         Pulses two cycles before each initialisation but a run's first.
     idle : Out(1)
     ticks : Out(32)
+    restarts_left : Out(16)
+        The one under way included.
     """
 
     start: Signal
@@ -48,6 +54,7 @@ class Sequencer(wiring.Component):
     restarts: Signal
     pace: Signal
     lock: Signal
+    reached: Signal
     idle_slot: Signal
     sums_valid: Signal
     sums_ready: Signal
@@ -56,11 +63,12 @@ class Sequencer(wiring.Component):
     restart: Signal
     idle: Signal
     ticks: Signal
+    restarts_left: Signal
 
     def __init__(self, design: Design) -> None:
         self._design = design
         super().__init__(
-            dict.fromkeys(("start", "resume", "stop", "lock", "sums_valid"), In(1))
+            dict.fromkeys(("start", "resume", "stop", "lock", "reached", "sums_valid"), In(1))
             | dict.fromkeys(("sums_ready", "clear", "restart"), Out(1))
             | {
                 "mode": In(MODE),
@@ -72,13 +80,14 @@ class Sequencer(wiring.Component):
                 "beats": Out(beat_signature(design)),
                 "idle": Out(1, init=1),
                 "ticks": Out(32),
+                "restarts_left": Out(16),
             }
         )
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         design, beats, mode = self._design, self.beats, self.mode
-        sweeping, stopping, restarts_left = Signal(), Signal(), Signal(16)
+        sweeping, stopping, restarts_left = Signal(), Signal(), self.restarts_left
         final, over = self._watch_limit(m)
         count = Signal(range(max(design.tap_depth, design.lag)))
         last_beat, between = beats.advance & beats.last, Signal(init=1)
@@ -89,11 +98,14 @@ class Sequencer(wiring.Component):
         with m.If(self.stop):
             m.d.sync += stopping.eq(1)
         halted = stopping | mode.stop_at_lock & self.lock
+        arrived, draining = mode.stop_at_target & self.reached, Signal(PhaseNeuron.latency - 1)
+        m.d.sync += draining.eq(Cat(beats.advance & mode.phase_domain, draining))
 
         with m.FSM():
             with m.State("idle"):
-                m.d.sync += [stopping.eq(0), restarts_left.eq(self.restarts)]
+                m.d.sync += stopping.eq(0)
                 with m.If(self.start):
+                    m.d.sync += restarts_left.eq(self.restarts)
                     m.d.sync += [self.idle.eq(0), beats.calibrate.eq(mode.calibrated)]
                     m.next = "begin"
                 with m.Elif(self.resume):
@@ -107,7 +119,7 @@ class Sequencer(wiring.Component):
                 with m.If(beats.calibrate):
                     m.d.sync += beats.initialise.eq(0)
                     m.next = "calibrate"
-                with m.Elif(count == design.lag - 1):
+                with m.Elif(mode.phase_domain | (count == design.lag - 1)):
                     m.d.sync += [beats.initialise.eq(0), beats.stepping.eq(1)]
                     m.d.sync += [sweeping.eq(0), between.eq(1)]
                     m.next = "check"
@@ -118,19 +130,19 @@ class Sequencer(wiring.Component):
                 with m.If(count == design.tap_depth - 1):
                     m.d.sync += [beats.calibrate.eq(0), beats.initialise.eq(1), count.eq(0)]
                     m.next = "initialise"
-            with m.State("check"):
-                with m.If(halted | over):
+            with m.State("check"), m.If(~draining.any()):
+                with m.If(halted | arrived | over):
                     m.next = "halt"
                 with m.Elif(due):
                     m.d.sync += [self.sums_ready.eq(1), between.eq(0)]
                     m.next = "run"
             with m.State("run"), m.If(last_beat):
                 m.d.sync += self.ticks.eq(self.ticks + 1)
-                with m.If(halted | final | over | paced):
+                with m.If(halted | final | over | paced | mode.phase_domain):
                     m.d.sync += [self.sums_ready.eq(0), between.eq(1)]
                     m.next = "check"
             with m.State("halt"):
-                with m.If(mode.anneal & ~stopping & (restarts_left > 1)):
+                with m.If(anneals(mode) & ~stopping & ~arrived & (restarts_left > 1)):
                     m.d.sync += restarts_left.eq(restarts_left - 1)
                     m.d.comb += self.restart.eq(1)
                     m.next = "begin"

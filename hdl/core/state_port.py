@@ -8,8 +8,7 @@ from amaranth.lib.wiring import In, Out
 from pllonn.design import Design
 from pllonn.hdl.arithmetic import registered, select
 from pllonn.hdl.bus import BUS, BusPort
-from pllonn.hdl.layouts import state_layout
-from pllonn.state import trim_fields
+from pllonn.state import TRIM_WORDS, state_fields, trim_fields
 
 _LANES_IN_A_GROUP = 8
 
@@ -17,8 +16,8 @@ _LANES_IN_A_GROUP = 8
 class StatePort(wiring.Component):
     """Find a neuron's lane and slot from its index, then read or write one word of it.
 
-    An access takes up to ``fold + 5`` cycles. While the core is busy, reads give 0 and writes
-    are dropped.
+    An access takes 6 cycles if the lanes are a power of two, and otherwise up to ``fold + 5``.
+    While the core is busy, reads give 0 and writes are dropped.
 
     Members
     -------
@@ -28,7 +27,8 @@ class StatePort(wiring.Component):
     idle : In(1)
     slot : Out(range(design.fold))
         The slot for the lanes to fetch. 0 between accesses.
-    states : In(state_layout(design).size).array(design.lanes)
+    states : In(...).array(design.lanes)
+        Each holds the ``state_fields`` of the neuron that its lane fetched last.
     trim_writes : Out(len(trim_fields(design))).array(design.lanes)
     """
 
@@ -49,7 +49,9 @@ class StatePort(wiring.Component):
                 "word": In(12),
                 "idle": In(1),
                 "slot": Out(range(design.fold)),
-                "states": In(state_layout(design).size).array(design.lanes),
+                "states": In(sum(f.size for f in state_fields(design).values())).array(
+                    design.lanes
+                ),
                 "trim_writes": Out(len(trim_fields(design))).array(design.lanes),
             }
         )
@@ -57,7 +59,7 @@ class StatePort(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         lanes = self._design.lanes
-        index, ready = Signal(range(self._design.neurons)), Signal()
+        index, ready = Signal(range(max(lanes, self._design.neurons))), Signal()
         # Cycles since the slot was found: fetch, pick in each group, pick the group, answer.
         steps, searching = Signal(3), Signal()
         asked = self.state.valid | self.trim.valid
@@ -73,13 +75,16 @@ class StatePort(wiring.Component):
             address = Mux(self.state.valid, self.state.address, self.trim.address)
             with m.If(self.idle):
                 m.d.sync += [searching.eq(1), index.eq(address)]
+                if lanes.bit_count() == 1:
+                    low = lanes.bit_length() - 1
+                    m.d.sync += [index.eq(address[:low]), self.slot.eq(address[low:])]
             with m.Else():
                 m.d.sync += ready.eq(1)
 
         self._read(m, index, steps[-1])
         chosen = Signal.like(self.trim_writes[0])
-        for field in range(len(chosen)):
-            m.d.comb += chosen[field].eq(self.trim.valid & steps[0] & (self.word == field))
+        for bit, name in zip(chosen, trim_fields(self._design), strict=True):
+            m.d.comb += bit.eq(self.trim.valid & steps[0] & (self.word == TRIM_WORDS[name]))
         for lane, write in enumerate(self.trim_writes):
             m.d.sync += write.eq(Mux(index == lane, chosen, 0))
         return m

@@ -23,9 +23,9 @@ class SynapseArray(wiring.Component):
     Neuron ``i`` gets the sum over the active ``j`` of ``w[i, j]``, negated where output ``j`` is
     low. The sums come out in as many beats as the vector came in, in the same lanes.
 
-    The caller never has more than ``design.lag`` vectors inside, counting each until its last beat
-    is taken, and the array always has room for that many: ``i`` has no ``ready``. An output comes
-    at least a cycle after the beat of sums that it replaces was taken.
+    The caller never has more than ``design.vectors`` vectors inside, counting each until its last
+    beat is taken, and the array always has room for that many: ``i`` has no ``ready``. An output
+    comes at least a cycle after the beat of sums that it replaces was taken.
 
     Members
     -------

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pllonn.design import BUILDS, DECAY_SHIFT, LEAK_SHIFT, MAX_TAP_DEPTH, RATE_BITS, Block, Design
+from pllonn.bus import Access
+from pllonn.design import DECAY_SHIFT, LEAK_SHIFT, MAX_TAP_DEPTH, RATE_BITS, Block, Design
 from pllonn.errors import InputError
 from pllonn.registers import Mode, core_registers
 from pllonn.settings import PerNeuron, Settings, Spread, extremes
-from pllonn.state import TRIM_PHASE_BITS, trim_fields
+from pllonn.state import TRIM_PHASE_BITS, oscillator_trims
 from pllonn.types import Integers, Weights
 
 _DETECTOR_BLOCKS = {
@@ -28,7 +29,7 @@ class Program:
         registers: The value of each read-write register but ``seed``, the same for every run.
         probes: (runs, neurons) True for black.
         seeds: (runs,)
-        trims: (runs, neurons) for each field of ``trim_fields``.
+        trims: (runs, neurons) for each of ``trim_fields`` that the runs depend on.
         stops: Rising ticks at which to record; the last is ``tick_limit``.
         record_state: Record phases at each stop, and integrators at the last.
     """
@@ -46,17 +47,18 @@ class Program:
     def mode(self) -> Mode:
         return Mode(self.registers["mode"])
 
+    @property
+    def anneals(self) -> bool:
+        """Whether runs are scored and may restart: with dither, or in the phase domain."""
+        return bool(self.mode & (Mode.ANNEAL | Mode.PHASE_DOMAIN))
 
-def wanted_design(
-    weights: Weights, settings: Settings, weight_bits: int | None = None, own_phases: bool = False
-) -> Design:
+
+def wanted_design(weights: Weights, settings: Settings, weight_bits: int | None = None) -> Design:
     """The default core for a job. Its taps grow in powers of two, so that few cores are built."""
     longest = _longest_delay(settings)
     if longest >= MAX_TAP_DEPTH:
         raise InputError(_too_long(longest, MAX_TAP_DEPTH, settings))
     build = "multiplier" if settings.detector == "multiplier" else "full"
-    if _needed_blocks(settings, own_phases) == BUILDS["ising"].blocks:
-        build = "ising"
     return Design(
         weights.shape[0],
         weight_bits=weight_bits or max(5, _largest(weights).bit_length() + 1),
@@ -77,7 +79,9 @@ def plan(
     Refuses whatever the design cannot do.
     """
     pixels = np.asarray(probes) > 0
-    _require_room(weights, settings, design, own_phases=phases is not None)
+    require_room(weights, design, _needed_blocks(settings, own_phases=phases is not None))
+    if (longest := _longest_delay(settings)) >= design.tap_depth:
+        raise InputError(_too_long(longest, design.tap_depth, settings))
     registers = registers_for(settings, design, weights)
     if phases is not None:
         registers["mode"] |= Mode.OWN_PHASES
@@ -100,7 +104,9 @@ def plan(
         registers=registers,
         probes=pixels,
         seeds=seeds.integers(2**32, size=len(pixels), dtype=np.uint32),
-        trims={name: np.broadcast_to(trims[name], pixels.shape) for name in trim_fields(design)},
+        trims={
+            name: np.broadcast_to(trims[name], pixels.shape) for name in oscillator_trims(design)
+        },
         stops=(registers["tick_limit"],),
         record_state=True,
     )
@@ -125,7 +131,6 @@ def registers_for(
         "mode": int(_mode(settings)),
         "tick_limit": round((settings.periods or settings.timeout) * ticks),
         "quiet_ticks": ticks // 4,
-        "pace": 0,
         "start_phase": _start_phase(design, nominal),
         "nominal": nominal,
         "match": _sample_ticks(settings),
@@ -138,11 +143,17 @@ def registers_for(
                 f"{name} is too fine for the {design.build} build at {ticks} ticks: it would be 0"
             )
     values |= _schedule(settings, values["tick_limit"])
+    return checked_registers(design, values, f" at {ticks} ticks")
+
+
+def checked_registers(design: Design, values: dict[str, int], when: str = "") -> dict[str, int]:
+    """These values, which must fit, and 0 for every other register that a run sets."""
     registers = core_registers(design)
     for name, value in values.items():
         if value >> registers[name].bits:
-            raise InputError(f"{name} is too large for this core at {ticks} ticks")
-    return values
+            raise InputError(f"{name} is too large for this core{when}")
+    others = [r.name for r in registers if r.access is Access.READ_WRITE and r.name != "seed"]
+    return dict.fromkeys(others, 0) | values
 
 
 def exact_gains(settings: Settings, design: Design, weights: Weights | None) -> dict[str, float]:
@@ -187,7 +198,7 @@ def _mode(settings: Settings) -> Mode:
 def _schedule(settings: Settings, tick_limit: int) -> dict[str, int]:
     anneal = settings.anneal
     if anneal is None:
-        return dict.fromkeys(("dither", "cooling", "redraw", "restarts"), 0)
+        return {}
     redraw = max(1, round(anneal.redraw * settings.ticks))
     fall = (
         _geometric_steps(anneal.start, anneal.end)
@@ -210,9 +221,8 @@ def _geometric_steps(start: float, end: float) -> int:
     return steps
 
 
-def _require_room(
-    weights: Weights, settings: Settings, design: Design, *, own_phases: bool
-) -> None:
+def require_room(weights: Weights, design: Design, blocks: Block, biases: ArrayLike = 0) -> None:
+    """Refuse a network that the core cannot hold, or a job that needs blocks which it lacks."""
     if weights.shape[0] > design.neurons:
         raise InputError(f"the network has {weights.shape[0]} neurons, the core {design.neurons}")
     if (largest := _largest(weights)) > design.weight_limit:
@@ -220,10 +230,14 @@ def _require_room(
             f"weights reach {largest}, but the core's {design.weight_bits}-bit weights "
             f"reach only {design.weight_limit}"
         )
-    if lacking := _needed_blocks(settings, own_phases) & ~design.blocks:
+    if lacking := blocks & ~design.blocks:
         raise InputError(f"the {design.build} build lacks: {lacking.describe()}")
-    if (longest := _longest_delay(settings)) >= design.tap_depth:
-        raise InputError(_too_long(longest, design.tap_depth, settings))
+    narrow = design.max_sum_bits or np.any(biases)
+    if narrow and (largest := _largest_sum(weights, biases)) > design.sum_limit:
+        raise InputError(
+            f"a neuron's sum could reach {largest}, but the core's {design.sum_bits}-bit sums "
+            f"reach only {design.sum_limit}"
+        )
 
 
 def _needed_blocks(settings: Settings, own_phases: bool) -> Block:
@@ -233,7 +247,7 @@ def _needed_blocks(settings: Settings, own_phases: bool) -> Block:
         Block.SAMPLING_FLOP: settings.correction_used == "sampled",
         Block.TRIMS: own_phases or any(extremes(settings.detune)),
         Block.JITTER: settings.jitter,
-        Block.ANNEALER: settings.anneal,
+        Block.DITHER: settings.anneal,
     }
     return Block(sum(block.value for block, needed in needs.items() if needed))
 
@@ -273,5 +287,5 @@ def _largest(weights: Weights) -> int:
     return max(int(weights.max()), -int(weights.min()))
 
 
-def _largest_sum(weights: Weights) -> int:
-    return max(1, int(abs(weights).sum(axis=1).max()))
+def _largest_sum(weights: Weights, biases: ArrayLike = 0) -> int:
+    return max(1, int((np.ravel(abs(weights).sum(axis=1)) + np.abs(biases)).max()))

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from pllonn.design import Design
 from pllonn.program import Program
-from pllonn.registers import Mode
 from pllonn.types import Integers, Progress, no_progress
 
 
@@ -20,6 +19,7 @@ class Records:
         answers: (runs, neurons) The ``answer`` window, or ``best`` when annealing.
         ticks, lock_ticks, clocks: (runs,) The registers of those names.
         scores: (runs, stops) When annealing.
+        restarts: (runs,) When annealing, how many anneals each run began.
         phases: (runs, stops, neurons) If state was recorded.
         integrators: (runs, neurons) If state was recorded.
     """
@@ -29,6 +29,7 @@ class Records:
     lock_ticks: Integers
     clocks: Integers | None
     scores: Integers | None
+    restarts: Integers | None
     phases: Integers | None
     integrators: Integers | None
 
@@ -45,7 +46,8 @@ class Records:
             ticks=zeros(),
             lock_ticks=zeros(),
             clocks=zeros() if clocked else None,
-            scores=zeros(stops) if Mode.ANNEAL in program.mode else None,
+            scores=zeros(stops) if program.anneals else None,
+            restarts=zeros() if program.anneals else None,
             phases=zeros(stops, neurons) if program.record_state else None,
             integrators=zeros(neurons) if program.record_state else None,
         )

@@ -61,7 +61,7 @@ def run(
         require_unmasked(what, values)
     weights, spins = _checked(weights, probes)
     engine = engine or ModelEngine()
-    design = engine.core_for(wanted_design(weights, settings, weight_bits, phases is not None))
+    design = engine.core_for(wanted_design(weights, settings, weight_bits))
     program = plan(weights, spins, settings, design, _checked_phases(phases, spins))
     program = _with_stops(program, settings, detail, trace_every)
     records = engine.execute(program, progress or no_progress)

@@ -41,6 +41,7 @@ _DESIGN: dict[str, dict[str, Any]] = {
     "--array": {"type": one_of(ARRAYS), "help": "The synapse array.  [default: event]"},
     "--fold": {"type": int, "help": "Neurons that share a lane."},
     "--columns": {"type": int, "help": "Columns of weights that the event array applies a clock."},
+    "--max-sum-bits": {"type": int, "help": "Narrow the sums; weights that overflow are refused."},
     "--lag": {"type": int, "help": "Ticks by which sums are late.  [default: 4]"},
     "--tap-depth": {"type": int, "help": "One more than the longest delay, in ticks."},
 }

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pllonn.bus import Operation, Read, Words, Write
-from pllonn.design import Design
+from pllonn.design import SQUARE_WAVE, Block, Design
 from pllonn.registers import core_registers
 from pllonn.sim.cocotb_bus import CocotbBus
 
@@ -20,7 +20,11 @@ class PeekingBus(CocotbBus):
     def __init__(self, dut: Any, design: Design) -> None:
         super().__init__(dut)
         self._design, self._registers, self._word = design, core_registers(design), 0
-        self._lanes = [dut.neurons[f"lane{lane}"] for lane in range(design.lanes)]
+        self._dut = dut
+        # The memories in which each bank's lanes keep the state, from its lowest bits up.
+        self._banks: dict[str, tuple[str, ...]] = {}
+        self._banks |= {"oscillators": ("phases", "states")} if design.has(SQUARE_WAVE) else {}
+        self._banks |= {"annealer": ("states",)} if design.has(Block.ANNEALER) else {}
 
     async def perform(self, operations: Sequence[Operation]) -> list[Words]:
         state, state_word = self._registers["state"].address, self._registers["state_word"].address
@@ -36,10 +40,11 @@ class PeekingBus(CocotbBus):
         return answers
 
     def _state(self, neuron: int) -> int:
-        design = self._design
-        slot, lane = divmod(neuron, design.lanes)
-        store = self._lanes[lane]
-        if design.fold == 1:
-            return int(store.state.value)
-        rest = int(store.states[slot].value) << design.phase_bits + design.turn_bits
-        return rest | int(store.phases[slot].value)
+        slot, lane = divmod(neuron, self._design.lanes)
+        state = bits = 0
+        for bank, memories in self._banks.items():
+            store = self._dut.neurons[bank][f"lane{lane}"]
+            parts = [store.state] if self._design.fold == 1 else [store[m][slot] for m in memories]
+            for part in parts:
+                state, bits = state | int(part.value) << bits, bits + len(part)
+        return state

@@ -8,6 +8,7 @@ from pllonn.design import RESTART_STRIDE, Design
 from pllonn.program import Program
 from pllonn.program.records import Records
 from pllonn.registers import Mode
+from pllonn.sim.model import annealer
 from pllonn.sim.model.blocks import Twins
 from pllonn.sim.model.monitors import LockDetector, Scorer
 from pllonn.sim.model.neurons import Neurons
@@ -35,10 +36,14 @@ class ModelEngine:
 
     def execute(self, program: Program, progress: Progress = no_progress) -> Records:
         records = Records.blank(program, clocked=False)
+        if Mode.PHASE_DOMAIN in program.mode:
+            annealer.anneal(program, records, progress)
+            return records
         synapses = Synapses(program.weights)
         anneals = Mode.ANNEAL in program.mode
         restarts = program.registers["restarts"] if anneals else 1
-        if records.scores is not None:
+        if records.scores is not None and records.restarts is not None:
+            records.restarts.fill(restarts)
             records.scores.fill(np.iinfo(np.int64).min)
         total = len(program.probes) * restarts
         size = (_ANNEAL_NEURONS if anneals else _RECALL_NEURONS) // program.probes.shape[1]

@@ -59,5 +59,5 @@ def test_the_loop_filter_never_wraps(build, tmp_path):
 
 
 def test_the_proof_finds_an_integrator_that_wraps(tmp_path):
-    faulty = with_fault(PiFilter, "Mux(top.all() | ~top.any(), total, limit)", "total")
+    faulty = with_fault(PiFilter, "saturated(total, bits)", "total")
     assert prove(*clocked_filter(faulty(Design(20))), tmp_path) == "refuted"

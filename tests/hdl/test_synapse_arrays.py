@@ -72,7 +72,7 @@ async def exchange(ctx, array, vectors, rng=None, *, wanted=None):
     await pulse(ctx, array.clear)
     slots = design.fold
     while len(beats) < (wanted or len(vectors)) * slots:
-        room = sent < min(len(vectors) * slots, len(beats) + design.lag * slots)
+        room = sent < min(len(vectors) * slots, len(beats) + design.vectors * slots)
         send = room and (rng is None or rng.random() < 0.8)
         ready = rng is None or (clocks % 64 < 44 and rng.random() < 0.7)
         outputs = vectors[sent // slots] if send else vectors[clocks % len(vectors)]

@@ -14,6 +14,8 @@ from pllonn.hdl.detectors import Pfd
 from pllonn.hdl.loop_filter import PiFilter
 from pllonn.hdl.nco import Nco
 from pllonn.program import plan
+from pllonn.program.anneal import plan_anneal
+from pllonn.sim.model import ModelEngine
 from pllonn.sim.scoreboard import Mismatch
 from pllonn.sim.verification import verify_verilog
 
@@ -27,10 +29,26 @@ def random_design(rng, build, array):
     return Design(neurons, build=build, array=array, **{k: int(v) for k, v in choices.items()})
 
 
+def random_anneal(rng, design, weights, gain, restarts, from_probe=False, to_target=False):
+    """Biases fill the sums. A `gain` of 1 makes the largest sum just saturate the detector."""
+    room = design.sum_limit - abs(weights).sum(axis=1)
+    biases, gain = rng.integers(-room, room + 1), gain * 2 ** (9 + design.gain_shift)
+    job = {"gain": min(round(gain / design.sum_limit), 2**17 - 1), "restarts": restarts}
+    job |= {"pull": int(rng.integers(2**26)), "pull_step": int(rng.integers(2**21)), "ticks": 40}
+    job |= {"seeds": rng.integers(2**32, size=2, dtype=np.uint32)}
+    job["starts"] = rng.random((2, len(weights))) < 0.5 if from_probe else None
+    if to_target:
+        records = ModelEngine().execute(plan_anneal(weights, biases, design, **job))
+        job["target"] = int(records.scores[0, -1])
+    return plan_anneal(weights, biases, design, **job)
+
+
 def random_program(rng, design, phases=None, **changes):
     """Asymmetric, self-coupled weights, for a network that may be smaller than its core."""
     neurons = int(rng.integers(max(2, design.neurons - 1), design.neurons + 1))
     weights = rng.integers(-design.weight_limit, design.weight_limit + 1, (neurons, neurons))
+    if "gain" in changes:
+        return random_anneal(rng, design, weights, **changes)
     loop = {"kp": rng.uniform(0.2, 1), "ki": rng.uniform(0.1, 0.5), "leak": rng.uniform(0, 0.5)}
     loop |= {"ticks": int(rng.integers(12, 19)), "periods": 2.5, "seed": int(rng.integers(2**32))}
     settings = Settings(**loop | changes)
@@ -41,15 +59,21 @@ def random_program(rng, design, phases=None, **changes):
 ROUGH = {"delay": Spread(0, 150), "detune": Spread(-0.05, 0.05), "jitter": 5, "phases": True}
 RECALL = [{"periods": None, "timeout": 3}, {"both_edges": True}]
 ANNEAL = [{"both_edges": True, "anneal": Anneal(3, restarts=2)}]
+PHASE_DOMAIN = [
+    {"gain": 9, "restarts": 3},
+    {"gain": 0.5, "restarts": 2, "from_probe": True},
+    {"gain": 0.2, "restarts": 9, "to_target": True},
+]
 JOBS = {
     "full": [
         *RECALL,
         *ANNEAL,
+        *PHASE_DOMAIN[:2],
         {"detector": "pfd", "correction": "sampled", "divide": 3, **ROUGH},
         {"detector": "pfd", "correction": "off", **ROUGH},
         {"correction": "calibrated", **ROUGH},
     ],
-    "ising": RECALL + ANNEAL,
+    "ising": PHASE_DOMAIN,
     "lean": RECALL,
     "multiplier": [{"detector": "multiplier", **ROUGH}, {"detector": "multiplier"}],
 }
@@ -72,6 +96,18 @@ def test_cores_too_large_to_read_through_their_port(choices, monkeypatch):
     plant(monkeypatch, *FAULTS["stuck DOWN"][:2])
     with pytest.raises(Mismatch, match=r"tick \d+, neuron \d+: down"):
         verify_verilog(Core(design), programs)
+
+
+@pytest.mark.parametrize(
+    "choices", [{"fold": 9, "columns": 2}, {"fold": 1, "columns": 4}, {"array": "parallel"}]
+)
+def test_annealers_with_narrow_sums_and_spare_neurons(choices):
+    rng, design = np.random.default_rng(1), Design(34, 2, "ising", max_sum_bits=5, **choices)
+    programs = []
+    for neurons, job in zip((34, 13, 21), PHASE_DOMAIN, strict=True):
+        weights = rng.integers(-1, 2, (neurons, neurons)) * (rng.random((neurons, neurons)) < 0.3)
+        programs.append(random_anneal(rng, design, weights, **job))
+    assert verify_verilog(Core(design), programs) >= 160
 
 
 def plant(monkeypatch, block, fault):

@@ -10,7 +10,7 @@ from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
-from pllonn.design import Design
+from pllonn.design import SQUARE_WAVE, Design
 from pllonn.hdl.arithmetic import registered, sum_of
 from pllonn.hdl.synapses.array import output_beats
 from pllonn.hdl.synapses.event.bit_picker import BitPicker
@@ -107,7 +107,8 @@ class EdgeEncoder(wiring.Component):
         with m.If(valid & beat.last):
             m.d.sync += first.eq(0)
         toggles = beat.levels ^ before.data | first.replicate(design.lanes)
-        if design.lanes < LEAST_VOTERS:
+        # Only square waves toggle all together.
+        if design.lanes < LEAST_VOTERS or not design.has(SQUARE_WAVE):
             return valid, beat, toggles & beat.active, negated
 
         most, late_valid = Signal(), Signal()
@@ -120,7 +121,7 @@ class EdgeEncoder(wiring.Component):
         return late_valid, late, edges, negated
 
     def _queue(self, m: Module, bank: int, entry: Value, push: Value, sink: Any) -> None:
-        depth = self._design.lag * self._design.fold
+        depth = self._design.vectors * self._design.fold
         fifo = SyncFIFO if depth <= MOST_UNBUFFERED else SyncFIFOBuffered
         m.submodules[f"queue_{bank}"] = queue = fifo(width=len(entry), depth=depth)
         m.d.comb += [queue.w_data.eq(entry), queue.w_en.eq(push), queue.r_en.eq(sink.ready)]
