@@ -96,9 +96,11 @@ class Driver:
         self._weights = words
 
     def prepare(self, program: Program, run: int) -> list[Operation]:
-        """Write one run's probe, seed and trims."""
+        """Write one run's probe, hold bits, seed and trims."""
+        held = [] if program.held is None else [program.held[run]]
         return [
             self._registers["probe"].write(pack_bits(program.probes[run])),
+            *(self._registers["hold"].write(pack_bits(bits)) for bits in held),
             self._registers["seed"].write(program.seeds[run]),
             *self._write_trims(program, run),
         ]

@@ -34,6 +34,7 @@ def beat_members(design: Design) -> dict[str, Any]:
     return {
         "controls": In(controls_layout(design)),
         "total": In(signed(design.delivered_bits)),
+        "held": In(1),
         "black": In(1),
         "salt": In(32 if design.has(Block.JITTER | Block.DITHER) else 0),
         "next_output": Out(1),
@@ -61,6 +62,8 @@ class Neuron(wiring.Component):
     controls : In(controls_layout(design))
     total : In(signed(design.delivered_bits))
         The weighted sum of the outputs of ``design.lag`` ticks ago.
+    held : In(1)
+        Silence the detector, so that the oscillator runs free, and never be ``opposed``.
     black : In(1)
     salt : In(32)
         The probe's pixel and the noise's seed, read when initialising.
@@ -78,6 +81,7 @@ class Neuron(wiring.Component):
     trim: Any
     controls: Any
     total: Signal
+    held: Signal
     black: Signal
     salt: Signal
     next: Any
@@ -85,6 +89,9 @@ class Neuron(wiring.Component):
     own: Signal
     opposed: Signal
     judged: Signal
+
+    # The fields of the state that hold the detector's output.
+    ERROR: tuple[str, ...] = ("up", "down")
 
     def __init__(self, design: Design, slots: Slots) -> None:
         self._design, self._slots = design, slots
@@ -115,6 +122,8 @@ class Neuron(wiring.Component):
         start = self._start_phase(self._make_noise(m))
         phase = self._oscillate(m, error, start)
 
+        with m.If(self.held):
+            m.d.comb += [self.opposed.eq(0), *(self.next[name].eq(0) for name in self.ERROR)]
         with m.If(self.controls.initialise):
             self._initialise(m, start)
         m.d.comb += [self.next.phase.eq(phase), self.next_output.eq(self._output(phase))]
@@ -269,6 +278,8 @@ class Neuron(wiring.Component):
 
 class MultiplierNeuron(Neuron):
     """A neuron whose detector multiplies the whole sum by its own output, shifted 90° ahead."""
+
+    ERROR = ("product",)
 
     def _local(self, phase: Value) -> Value:
         return self._output(phase) ^ phase[self._design.phase_bits - 2]

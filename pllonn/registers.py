@@ -13,6 +13,7 @@ from pllonn.design import (
     GAIN_BITS,
     OFFSET_BITS,
     RATE_BITS,
+    RELEASE_BITS,
     SCORING,
     SQUARE_WAVE,
     Block,
@@ -51,12 +52,13 @@ class Mode(enum.IntFlag):
     PHASE_DOMAIN = enum.auto()
     FROM_PROBE = enum.auto()
     STOP_AT_TARGET = enum.auto()
+    HOLD = enum.auto()
 
 
 def design_modes(design: Design) -> Mode:
     """The modes that a core heeds. It ignores those whose block it lacks."""
     needs = {
-        Mode.STOP_AT_LOCK | Mode.BOTH_EDGES: SQUARE_WAVE,
+        Mode.STOP_AT_LOCK | Mode.BOTH_EDGES | Mode.HOLD: SQUARE_WAVE,
         Mode.TEXTBOOK: Block.TEXTBOOK_PFD,
         Mode.SAMPLED: Block.SAMPLING_FLOP,
         Mode.CALIBRATED: Block.DELAY_TAPS,
@@ -170,12 +172,14 @@ def core_registers(design: Design) -> RegisterMap:
         ("pull_step", rw, anneals(OFFSET_BITS + RATE_BITS), "Taken from the pull after each tick."),
         ("target_low", rw, anneals(min(32, design.score_bits)), "The score that is enough."),
         ("target_high", rw, anneals(max(0, design.score_bits - 32)), "Its bits above those 32."),
+        ("release", rw, waves(RELEASE_BITS), "Ticks for which neurons are held; 0 is for ever."),
     ]
     pixels, trims = -(-neurons // 32), only(Block.TRIMS | Block.ANNEALER, 32)
     windows = [
         ("probe", 0x0100, w, 32, pixels, "The probe: a bit for each neuron, 1 for black."),
         ("answer", 0x0200, r, 32, pixels, "The outputs that raised the lock flag."),
         ("best", 0x0300, r, only(SCORING, 32), pixels, "The outputs with the best score."),
+        ("hold", 0x0400, w, waves(32), pixels, "A bit for each neuron, 1 to hold it still."),
         ("state", 0x1000, r, 32, neurons, "Word `state_word` of each neuron's state."),
         ("trim", 0x2000, w, trims, neurons, "Trim `state_word` of each neuron."),
         ("weights", 0x4000, w, 32, 0x4000, "The next word of an upload, at any address here."),

@@ -16,6 +16,7 @@ from pllonn.hdl.bus import BUS, BusPort
 from pllonn.hdl.bus.register_file import RegisterFile
 from pllonn.hdl.core.bank import Bank
 from pllonn.hdl.core.beats import delayed
+from pllonn.hdl.core.hold import Hold
 from pllonn.hdl.core.lock_detector import LockDetector
 from pllonn.hdl.core.neuron_bits import FoundBits, GivenBits
 from pllonn.hdl.core.neurons import Neurons
@@ -128,8 +129,7 @@ class Core(wiring.Component):
         bank: Bank,
     ) -> None:
         """Give the neurons their beats, settings, seed, probe and sums."""
-        first = self._preload.probes[0] if self._preload else np.zeros(1)
-        init = int.from_bytes(pack_bits(first).data, "little")
+        init = _first_row(self._preload and self._preload.probes)
         m.submodules.probe = probe = GivenBits(self.design, init=init)
         wiring.connect(m, registers.windows.probe, probe.window)
         wiring.connect(m, sequencer.beats, probe.beats, bank.beats)
@@ -158,10 +158,17 @@ class Core(wiring.Component):
     def _detect_lock(
         self, m: Module, registers: RegisterFile, sequencer: Sequencer, bank: Bank
     ) -> None:
+        """Lock is judged among the neurons that are not held, and only after any release."""
+        held = _first_row(self._preload and self._preload.held)
+        m.submodules.hold = hold = Hold(self.design, init=held)
+        wiring.connect(m, registers.windows.hold, hold.window)
         m.submodules.lock_detector = detector = LockDetector(self.design)
-        wiring.connect(m, sequencer.beats, detector.beats)
+        wiring.connect(m, sequencer.beats, detector.beats, hold.beats)
         m.d.comb += [
-            detector.enabled.eq(~anneals(sequencer.mode)),
+            hold.enabled.eq(sequencer.mode.hold),
+            hold.release.eq(registers.values.release),
+            bank.held.eq(hold.held),
+            detector.enabled.eq(~anneals(sequencer.mode) & ~hold.pending),
             detector.opposed.eq(bank.opposed),
             detector.quiet_ticks.eq(registers.values.quiet_ticks),
             detector.ticks.eq(sequencer.ticks),
@@ -251,3 +258,7 @@ class Core(wiring.Component):
             values.status.eq(Cat(flags[flag] for flag in Status)),
             values.clocks.eq(clocks | clocks[-1].replicate(32)),
         ]
+
+
+def _first_row(bits: np.ndarray | None) -> int:
+    return 0 if bits is None else int.from_bytes(pack_bits(bits[0]).data, "little")

@@ -29,9 +29,9 @@ class Bank(wiring.Component):
         An input for each name in ``REGISTERS``.
     seed : In(32)
         That of this restart, from the cycle before it is initialised.
-    pixels : In(design.lanes)
+    pixels, held : In(design.lanes)
     totals : In(signed(design.delivered_bits)).array(design.lanes)
-        The probe and the sums, for the coming beat.
+        The probe, the neurons that must keep still, and the sums, for the coming beat.
     trim_writes : In(len(trim_fields(design))).array(design.lanes)
     trim_data : In(32)
         Set these trims of the neurons in ``beats.fetch_slot``.
@@ -53,6 +53,7 @@ class Bank(wiring.Component):
     registers: Any
     seed: Signal
     pixels: Signal
+    held: Signal
     totals: list[Signal]
     trim_writes: list[Signal]
     trim_data: Signal
@@ -76,6 +77,7 @@ class Bank(wiring.Component):
                 ),
                 "seed": In(32),
                 "pixels": In(lanes),
+                "held": In(lanes),
                 "totals": In(signed(design.delivered_bits)).array(lanes),
                 "trim_writes": In(len(trim_fields(design))).array(lanes),
                 "trim_data": In(32),

@@ -36,6 +36,7 @@ class OscillatorLane(Lane):
     controls: Any
     total: Signal
     black: Signal
+    held: Signal
     salt: Signal
     next_output: Signal
 
@@ -89,6 +90,7 @@ class Oscillators(Bank):
                 lane.advance.eq(beats.advance),
                 lane.slot.eq(beats.slot),
                 lane.total.eq(self.totals[index]),
+                lane.held.eq(self.held[index]),
                 lane.black.eq(self.pixels[index]),
                 self.states[index].eq(lane.state),
                 self.terms[index].eq(lane.total),

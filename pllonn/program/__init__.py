@@ -7,8 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pllonn.bus import Access
-from pllonn.design import DECAY_SHIFT, LEAK_SHIFT, MAX_TAP_DEPTH, RATE_BITS, Block, Design
-from pllonn.errors import InputError
+from pllonn.design import (
+    DECAY_SHIFT,
+    LEAK_SHIFT,
+    MAX_TAP_DEPTH,
+    RATE_BITS,
+    RELEASE_BITS,
+    Block,
+    Design,
+)
+from pllonn.errors import InputError, require_within
 from pllonn.registers import Mode, core_registers
 from pllonn.settings import PerNeuron, Settings, Spread, extremes
 from pllonn.state import TRIM_PHASE_BITS, oscillator_trims
@@ -32,6 +40,7 @@ class Program:
         trims: (runs, neurons) for each of ``trim_fields`` that the runs depend on.
         stops: Rising ticks at which to record; the last is ``tick_limit``.
         record_state: Record phases at each stop, and integrators at the last.
+        held: (runs, neurons) True for the neurons that keep still, if the mode is HOLD.
     """
 
     design: Design
@@ -42,6 +51,7 @@ class Program:
     trims: dict[str, Integers]
     stops: tuple[int, ...]
     record_state: bool
+    held: NDArray[np.bool_] | None = None
 
     @property
     def mode(self) -> Mode:
@@ -73,10 +83,14 @@ def plan(
     settings: Settings,
     design: Design,
     phases: ArrayLike | None = None,
+    *,
+    held: ArrayLike | None = None,
+    release: float | None = None,
 ) -> Program:
     """Plan runs from ±1 probes, or from initial phases in degrees, that record at their end.
 
-    Refuses whatever the design cannot do.
+    Neurons that are ``held`` keep still for ``release`` periods or, without it, for ever. Refuses
+    whatever the design cannot do.
     """
     pixels = np.asarray(probes) > 0
     require_room(weights, design, _needed_blocks(settings, own_phases=phases is not None))
@@ -85,6 +99,12 @@ def plan(
     registers = registers_for(settings, design, weights)
     if phases is not None:
         registers["mode"] |= Mode.OWN_PHASES
+    if held is not None:
+        registers["mode"] |= Mode.HOLD
+    if held is not None and release is not None:
+        latest = (2**RELEASE_BITS - 1) / settings.ticks
+        require_within("the release, in periods,", release, 1 / settings.ticks, latest)
+        registers["release"] = round(release * settings.ticks)
     # Separate streams, so that adding detuning to a job leaves its delays as they were.
     seeds, delays, detuning = map(np.random.default_rng, ((settings.seed, k) for k in range(3)))
     degrees = _draw("delays", settings.delay, delays, pixels.shape)
@@ -109,6 +129,7 @@ def plan(
         },
         stops=(registers["tick_limit"],),
         record_state=True,
+        held=None if held is None else np.broadcast_to(np.asarray(held, bool), pixels.shape),
     )
 
 

@@ -57,6 +57,7 @@ class Neurons:
         self.dither = np.zeros(shape, synapses.dtype)
         self.dither_negative = np.zeros(shape, bool)
         self._detune = trims.get("detune", np.zeros(shape)).astype(self._dtype)
+        self._free = None if program.held is None else ~program.held[runs]
         self._detuned = bool(self._detune.any())
         self._amplitude, self._geometric = registers["dither"], Mode.GEOMETRIC in mode
 
@@ -97,10 +98,23 @@ class Neurons:
         else:
             error = (self.pfd.up.view(np.int8) - self.pfd.down.view(np.int8)).astype(self._dtype)
             self._detect(self.tap.push(verdict), feedback)
+        if self._free is not None:
+            opposed = self._hold(self._free, opposed)
         self._oscillate(error)
         self._stir()
         self.ticks += 1
         return opposed
+
+    def _hold(self, free: Bits, opposed: Bits) -> Bits:
+        """Silence the held neurons' detectors. No run is quiet while a release is to come."""
+        release = self._registers["release"]
+        if 0 < release <= self.ticks:
+            self._free = None
+            return opposed
+        self.pfd = self.pfd._replace(up=self.pfd.up & free, down=self.pfd.down & free)
+        if self._multiplies:
+            self.product *= free
+        return np.ones_like(opposed) if release else opposed & free
 
     def _sum(self) -> None:
         """The next ``lag`` ticks' sums, which depend only on outputs that are already known."""
@@ -172,6 +186,8 @@ class Neurons:
             *("noise", "dither", "dither_negative", "_detune"),
         ):
             setattr(self, name, getattr(self, name).compress(runs, axis=0))
+        if self._free is not None:
+            self._free = self._free.compress(runs, axis=0)
         self.pfd = Pfd(*(bits.compress(runs, axis=0) for bits in self.pfd))
         for line in (self.outputs, self._sectors):
             line.extend([values.compress(runs, axis=0) for values in line])

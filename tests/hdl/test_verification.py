@@ -43,7 +43,7 @@ def random_anneal(rng, design, weights, gain, restarts, from_probe=False, to_tar
     return plan_anneal(weights, biases, design, **job)
 
 
-def random_program(rng, design, phases=None, **changes):
+def random_program(rng, design, phases=None, hold=None, **changes):
     """Asymmetric, self-coupled weights, for a network that may be smaller than its core."""
     neurons = int(rng.integers(max(2, design.neurons - 1), design.neurons + 1))
     weights = rng.integers(-design.weight_limit, design.weight_limit + 1, (neurons, neurons))
@@ -53,11 +53,13 @@ def random_program(rng, design, phases=None, **changes):
     loop |= {"ticks": int(rng.integers(12, 19)), "periods": 2.5, "seed": int(rng.integers(2**32))}
     settings = Settings(**loop | changes)
     phases = phases and rng.uniform(0, 360, (1, neurons))
-    return plan(weights, rng.choice([-1, 1], (1, neurons)), settings, design, phases)
+    held = {} if hold is None else {"held": rng.permutation(neurons) > 0, "release": hold or None}
+    return plan(weights, rng.choice([-1, 1], (1, neurons)), settings, design, phases, **held)
 
 
 ROUGH = {"delay": Spread(0, 150), "detune": Spread(-0.05, 0.05), "jitter": 5, "phases": True}
 RECALL = [{"periods": None, "timeout": 3}, {"both_edges": True}]
+RECALL += [{"hold": 0}, {"hold": 1.3, "periods": 3}]
 ANNEAL = [{"both_edges": True, "anneal": Anneal(3, restarts=2)}]
 PHASE_DOMAIN = [
     {"gain": 9, "restarts": 3},
@@ -75,7 +77,7 @@ JOBS = {
     ],
     "ising": PHASE_DOMAIN,
     "lean": RECALL,
-    "multiplier": [{"detector": "multiplier", **ROUGH}, {"detector": "multiplier"}],
+    "multiplier": [{"detector": "multiplier", **ROUGH}, {"detector": "multiplier", "hold": 1}],
 }
 
 
