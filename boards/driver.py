@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from pllonn.boards.paged_bus import PagedBus
 from pllonn.bus import Bus, Operation, Read, Words, pack_bits, unpack_bits
 from pllonn.design import Design
 from pllonn.errors import DeviceError
@@ -41,6 +42,8 @@ class Driver:
         self.design = _identify(bus)
         self._registers, self._array = core_registers(self.design), array_kind(self.design)
         self._weights: Words | None = None
+        if self._registers["page"].bits:
+            self._bus = PagedBus(bus, self._registers)
 
     def core_for(self, wanted: Design) -> Design:
         return self.design

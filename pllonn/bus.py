@@ -63,6 +63,7 @@ class Register:
     """One word, or with ``words`` a window of them.
 
     A register of 0 bits is absent from this build: it reads as 0. ``flags`` names its bits.
+    A ``paged`` window shows the stretch of a longer one that the register ``page`` chooses.
     """
 
     name: str
@@ -72,6 +73,7 @@ class Register:
     description: str
     flags: type[enum.IntFlag] | None = None
     words: int | None = None
+    paged: bool = False
 
     def write(self, values: ArrayLike, offset: int = 0) -> Write:
         """Write one value, or one for each word of a window; negatives as two's complement."""

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from pllonn.errors import require_one_of, require_whole_fields, require_within
 
 MAX_NEURONS = 32768
-MAX_GATEWARE_NEURONS = 4096
+# The register windows reach this many neurons at a time, and a core's `outputs` show as many.
+PAGE_NEURONS = 4096
 MAX_TAP_DEPTH = 1024
 
 # The integrator's bits below one step of the NCO. One leak takes 2**-LEAK_SHIFT of it.
@@ -39,10 +40,16 @@ _LANES, _TWO_COLUMN_NEURONS = 64, 96
 
 
 class Array(NamedTuple):
-    """Which of a design's ``fold`` and ``columns`` a kind of synapse array can have above 1."""
+    """What a design may ask of a kind of synapse array.
+
+    Attributes:
+        folds, has_columns: Whether ``fold`` and ``columns`` may be above 1.
+        most_neurons: In gateware; the model has no such limit.
+    """
 
     folds: bool
     has_columns: bool
+    most_neurons: int = 4096
 
 
 # Each is a folder of `pllonn.hdl.synapses`. Its place here is its number in the register map.
@@ -129,7 +136,7 @@ class Design:
         require_within("tap depth", self.tap_depth, 2, MAX_TAP_DEPTH)
         require_within("lag", self.lag, 3, 16)
         require_within("sum bits", self.max_sum_bits or 32, max(4, self.weight_bits + 1), 32)
-        folds, has_columns = ARRAYS[self.array]
+        folds, has_columns, _ = ARRAYS[self.array]
         if not self.fold:
             fold = max(min(PIPELINED_FOLD, self.neurons), self.neurons // _LANES)
             object.__setattr__(self, "fold", fold if folds else 1)
@@ -143,6 +150,11 @@ class Design:
         """This design with other values; ``fold`` and ``columns`` are chosen anew unless given."""
         fields: dict[str, Any] = {"fold": 0, "columns": 0} | choices
         return replace(self, **fields)
+
+    def require_buildable(self) -> None:
+        """Refuse a design that only the model can run."""
+        most = ARRAYS[self.array].most_neurons
+        require_within(f"neurons in gateware with the {self.array} array", self.neurons, 2, most)
 
     @property
     def blocks(self) -> Block:

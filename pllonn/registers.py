@@ -12,6 +12,7 @@ from pllonn.design import (
     BUILDS,
     GAIN_BITS,
     OFFSET_BITS,
+    PAGE_NEURONS,
     RATE_BITS,
     RELEASE_BITS,
     SCORING,
@@ -125,6 +126,7 @@ def core_registers(design: Design) -> RegisterMap:
     phase, neurons = design.phase_bits, design.neurons
     dither = only(Block.DITHER, min(design.sum_bits, 16) + RATE_BITS)
     delay = only(Block.DELAY_TAPS, design.delay_bits)
+    pages = ((neurons - 1) // PAGE_NEURONS).bit_length()
     r, w, rw = Access.READ, Access.WRITE, Access.READ_WRITE
     words = [
         ("identity", r, 32, "`PLLN` in ASCII."),
@@ -173,15 +175,17 @@ def core_registers(design: Design) -> RegisterMap:
         ("target_low", rw, anneals(min(32, design.score_bits)), "The score that is enough."),
         ("target_high", rw, anneals(max(0, design.score_bits - 32)), "Its bits above those 32."),
         ("release", rw, waves(RELEASE_BITS), "Ticks for which neurons are held; 0 is for ever."),
+        ("page", rw, pages, "The windows but `weights` begin at neuron 4,096 times this."),
     ]
-    pixels, trims = -(-neurons // 32), only(Block.TRIMS | Block.ANNEALER, 32)
+    page = min(neurons, PAGE_NEURONS)
+    pixels, trims = -(-page // 32), only(Block.TRIMS | Block.ANNEALER, 32)
     windows = [
         ("probe", 0x0100, w, 32, pixels, "The probe: a bit for each neuron, 1 for black."),
         ("answer", 0x0200, r, 32, pixels, "The outputs that raised the lock flag."),
         ("best", 0x0300, r, only(SCORING, 32), pixels, "The outputs with the best score."),
         ("hold", 0x0400, w, waves(32), pixels, "A bit for each neuron, 1 to hold it still."),
-        ("state", 0x1000, r, 32, neurons, "Word `state_word` of each neuron's state."),
-        ("trim", 0x2000, w, trims, neurons, "Trim `state_word` of each neuron."),
+        ("state", 0x1000, r, 32, page, "Word `state_word` of each neuron's state."),
+        ("trim", 0x2000, w, trims, page, "Trim `state_word` of each neuron."),
         ("weights", 0x4000, w, 32, 0x4000, "The next word of an upload, at any address here."),
     ]
     flags: dict[str, type[enum.IntFlag]] = {"command": Command, "status": Status, "mode": Mode}
@@ -191,7 +195,9 @@ def core_registers(design: Design) -> RegisterMap:
             for address, (name, access, bits, text) in enumerate(words)
         ]
         + [
-            Register(name, address, access, bits, text, words=size)
+            Register(
+                name, address, access, bits, text, words=size, paged=pages > 0 and name != "weights"
+            )
             for name, address, access, bits, size, text in windows
         ]
     )

@@ -4,8 +4,8 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from pllonn.boards.driver import Driver
-from pllonn.design import MAX_GATEWARE_NEURONS, Design
-from pllonn.errors import InputError, require_within
+from pllonn.design import Design
+from pllonn.errors import InputError
 from pllonn.program import Program
 from pllonn.program.records import Records
 from pllonn.sim.cxxrtl.bus import CompiledBus
@@ -45,7 +45,7 @@ class RtlEngine:
 
     def core_for(self, wanted: Design) -> Design:
         design = wanted.changed(**self._design_choices)
-        require_within("neurons in gateware", design.neurons, 2, MAX_GATEWARE_NEURONS)
+        design.require_buildable()
         return design
 
     def driver(self, design: Design) -> Driver:

@@ -77,7 +77,7 @@ class RegisterFile(wiring.Component):
                 hit &= bus.write == (window.access is Access.WRITE)
             m.d.sync += port.valid.eq(Mux(port.valid, ~port.ready, begin & hit))
             m.d.comb += [
-                port.address.eq(address[:span]),
+                port.address.eq(Cat(address[:span], self.values.page if window.paged else ())),
                 port.write.eq(write),
                 port.write_data.eq(data),
             ]

@@ -9,8 +9,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from pllonn.bus import pack_bits
-from pllonn.design import MAX_GATEWARE_NEURONS, RESTART_STRIDE, SCORING, SQUARE_WAVE, Block, Design
-from pllonn.errors import require_within
+from pllonn.design import PAGE_NEURONS, RESTART_STRIDE, SCORING, SQUARE_WAVE, Block, Design
 from pllonn.hdl.arithmetic import registered
 from pllonn.hdl.bus import BUS, BusPort
 from pllonn.hdl.bus.register_file import RegisterFile
@@ -54,7 +53,7 @@ class Core(wiring.Component):
     locked : Out(1)
         The lock flag: stays up until the next start.
     outputs : Out(design.neurons)
-        The oscillators' square waves, from flip-flops.
+        The oscillators' square waves, from flip-flops; at most the first ``PAGE_NEURONS``.
     """
 
     bus: BusPort
@@ -63,13 +62,12 @@ class Core(wiring.Component):
     outputs: Signal
 
     def __init__(self, design: Design, *, preload: Program | None = None, **slots: Any) -> None:
-        require_within("neurons in gateware", design.neurons, 2, MAX_GATEWARE_NEURONS)
+        design.require_buildable()
         if preload and preload.design != design:
             raise ValueError(f"the program was planned for {preload.design}, not {design}")
         self.design, self._preload, self._slots = design, preload, Slots(**slots)
-        super().__init__(
-            {"bus": In(BUS), "done": Out(1), "locked": Out(1), "outputs": Out(design.neurons)}
-        )
+        shown = min(design.neurons, PAGE_NEURONS)
+        super().__init__({"bus": In(BUS), "done": Out(1), "locked": Out(1), "outputs": Out(shown)})
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()

@@ -11,8 +11,8 @@ import numpy as np
 from pllonn.boards.cores import CoreSource
 from pllonn.boards.resources.parts import Part
 from pllonn.boards.resources.sizing import design_for
-from pllonn.design import MAX_GATEWARE_NEURONS, Design
-from pllonn.errors import InputError, require_within
+from pllonn.design import Design
+from pllonn.errors import InputError
 from pllonn.network import Network
 from pllonn.orthogonal.design import FilterDesign
 from pllonn.patterns import flip, random_patterns
@@ -44,7 +44,7 @@ class CoreRequest:
         if settings.detector == "multiplier":
             needs["build"] = wanted.build
         sizes = needs | self.choices
-        require_within("neurons", sizes["neurons"], 2, MAX_GATEWARE_NEURONS)
+        Design(**sizes).require_buildable()
         return sizes
 
     def source(

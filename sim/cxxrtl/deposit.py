@@ -11,8 +11,9 @@ from pllonn.sim.cxxrtl.bus import CompiledBus
 class DepositingDriver(Driver):
     """A driver that leaves the core as an upload would, without spending clocks on it."""
 
-    _bus: CompiledBus
-    _ever_trimmed = False
+    def __init__(self, bus: CompiledBus, *, name: str = "driver") -> None:
+        super().__init__(bus, name=name)
+        self._simulation, self._ever_trimmed = bus, False
 
     def _write_trims(self, program: Program, run: int) -> list[Operation]:
         # A simulation starts with zeros, and writing them again takes longer than a recall.
@@ -20,12 +21,12 @@ class DepositingDriver(Driver):
         return super()._write_trims(program, run) if self._ever_trimmed else []
 
     def _upload(self, words: Words) -> None:
-        bus = self._bus
+        bus = self._simulation
         memories = self._array.memories_after(words, lambda path: bus.width(f"array {path}"))
         if not memories:
             super()._upload(words)
             return
         for path, rows in memories.items():
             bus.deposit(f"array {path}", rows)
-        self._bus.deposit("upload loaded", np.ones(1, np.uint32))
+        bus.deposit("upload committed", np.ones(1, np.uint32))
         self._weights = words
