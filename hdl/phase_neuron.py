@@ -26,8 +26,9 @@ class PhaseNeuron(wiring.Component):
     ``offset`` is the phase against the reference, from 180° at its lowest to 0° at its highest,
     and the output is high in the upper half. The detector gives the weighted sum, scaled and
     saturated, less a pull towards the middle. That error feeds a leaky integrator, ``drift``, and
-    both move the phase. A phase that would pass either end has locked: it stays there, and the
-    integrator is cleared. Every shift rounds down.
+    both move the phase. A phase that would pass either end has locked: it stays in that end's
+    eighth, and the integrator is cleared. Its low bits are left as they fall, or neurons that lock
+    together would stay alike for ever. Every shift rounds down.
 
     Members
     -------
@@ -106,9 +107,9 @@ class PhaseNeuron(wiring.Component):
         offset = held(offset + error + error.shift_right(PROPORTIONAL_SHIFT), OFFSET_BITS + 4)
         drift = held(drift + error, len(drift))
 
-        top = offset[OFFSET_BITS - 1 :]
+        top, low = offset[OFFSET_BITS - 1 :], OFFSET_BITS - PULL_PHASE_BITS
         m.d.comb += [
-            self.next.offset.eq(saturated(offset, OFFSET_BITS)),
+            self.next.offset.eq(Cat(offset[:low], saturated(offset[low:], PULL_PHASE_BITS))),
             self.next.drift.eq(Mux(top.all() | ~top.any(), drift, 0)),
             self.next.spins.eq(spins),
             self.next_output.eq(~offset[-1]),

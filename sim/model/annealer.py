@@ -47,7 +47,8 @@ class PhaseNeurons:
         error = force.clip(-_END, _END - 1) - pull
         drift = self.drift - (self.drift >> DRIFT_LEAK_SHIFT) + error
         offset = offset + drift + (error >> PROPORTIONAL_SHIFT)
-        self.offset = offset.clip(-_END, _END - 1)
+        low = (1 << OFFSET_BITS - PULL_PHASE_BITS) - 1
+        self.offset = offset.clip(-_END, _END - 1) & ~low | offset & low
         self.drift = drift * (self.offset == offset)
         self._pull = max(0, self._pull - program.registers["pull_step"])
         self.ticks += 1
