@@ -127,7 +127,7 @@ class Core(wiring.Component):
         bank: Bank,
     ) -> None:
         """Give the neurons their beats, settings, seed, probe and sums."""
-        init = _first_row(self._preload and self._preload.probes)
+        init = _first_row(self._preload.probes if self._preload else None)
         m.submodules.probe = probe = GivenBits(self.design, init=init)
         wiring.connect(m, registers.windows.probe, probe.window)
         wiring.connect(m, sequencer.beats, probe.beats, bank.beats)
@@ -157,7 +157,7 @@ class Core(wiring.Component):
         self, m: Module, registers: RegisterFile, sequencer: Sequencer, bank: Bank
     ) -> None:
         """Lock is judged among the neurons that are not held, and only after any release."""
-        held = _first_row(self._preload and self._preload.held)
+        held = _first_row(self._preload.held if self._preload else None)
         m.submodules.hold = hold = Hold(self.design, init=held)
         wiring.connect(m, registers.windows.hold, hold.window)
         m.submodules.lock_detector = detector = LockDetector(self.design)

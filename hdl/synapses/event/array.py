@@ -150,8 +150,7 @@ class EventArray(SynapseArray):
         last_beat = beat == last_slot
         m.d.comb += deliver.eq(~self.valid | self.ready)
         next_empty = Mux(empty, ~finished, deliver & last_beat)
-        # Worked out a cycle ahead, because every register of the pipeline listens to it.
-        m.d.sync += [empty.eq(next_empty), advance.eq(next_empty | advance & ~steps[-2].last)]
+        m.d.sync += empty.eq(next_empty)
         with m.If(deliver):
             m.d.sync += self.valid.eq(~empty)
         with m.If(empty):
@@ -159,7 +158,11 @@ class EventArray(SynapseArray):
         with m.Elif(deliver):
             m.d.sync += beat.eq(beat + 1)
         with m.If(self.clear):
-            m.d.sync += [empty.eq(1), advance.eq(1), self.valid.eq(0)]
+            m.d.sync += [empty.eq(1), self.valid.eq(0)]
+        # A lone vector never waits. Otherwise this is worked out a cycle ahead, because every
+        # register of the pipeline listens to it.
+        if design.vectors > 1:
+            m.d.sync += advance.eq(self.clear | next_empty | advance & ~steps[-2].last)
 
         for lane, output in enumerate(self.sums):
             m.submodules[f"snapshot_{lane}"] = snapshot = Snapshot(design)
