@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pllonn.engines import EngineChoice
 from pllonn.errors import InputError, require_within
 from pllonn.files.network_file import DAMAGE, read_network, write_network
 from pllonn.memory.learning import learn
@@ -23,7 +24,6 @@ from pllonn.patterns import (
     require_unmasked,
 )
 from pllonn.patterns.pictures import Fitting
-from pllonn.program.records import Engine
 from pllonn.settings import Settings
 from pllonn.types import FilePath, Progress, Shape, Spins, no_progress
 
@@ -149,7 +149,7 @@ class Network:
         probes: ArrayLike | Patterns,
         settings: Settings | None = None,
         *,
-        engine: Engine | None = None,
+        engine: EngineChoice = None,
         phases: ArrayLike | None = None,
         detail: bool = True,
         trace_every: float | None = None,

@@ -17,9 +17,14 @@ Spins = NDArray[np.int8]
 Shape = tuple[int, int]
 # An integer matrix, dense or scipy.sparse. `w[i, j]` couples neuron j to neuron i.
 Weights = Any
-# Told how many more runs' worth of work is done.
+# Told each further share of a job that is done. The shares add up to 1 at most.
 Progress = Callable[[float], object]
 
 
-def no_progress(runs: float) -> None:
+def no_progress(share: float) -> None:
     """The ``Progress`` that shows nothing."""
+
+
+def one_of_many(progress: Progress | None, jobs: float) -> Progress:
+    """The ``Progress`` for each of so many equal parts of a job."""
+    return (lambda share: progress(share / jobs)) if progress else no_progress

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from pllonn.errors import PllonnError
-from pllonn.scripts.options.paths import with_paths_checked
 
 COMMANDS = {
     "demo": "Recall a noisy letter on compiled gateware, checked against the model.",
@@ -35,6 +34,8 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        from pllonn.scripts.options.paths import with_paths_checked
+
         return with_paths_checked(import_module(f"pllonn.scripts.commands.{cmd_name}").command)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

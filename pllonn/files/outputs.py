@@ -1,14 +1,12 @@
 """Keeping outputs from destroying other files."""
 
-import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
 from pllonn.atomic import replacing
 from pllonn.errors import InputError
-
-FilePath = str | os.PathLike[str]
+from pllonn.types import FilePath
 
 
 def refuse_foreign(

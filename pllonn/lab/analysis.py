@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pllonn.errors import InputError, require_within
+from pllonn.engines import EngineChoice
+from pllonn.errors import InputError
 from pllonn.files.delays import Delays
 from pllonn.lab.remedies import DESIGNS, Outcome, Prediction, candidates, predict, try_design
-from pllonn.lab.trials import require_patterns
+from pllonn.memory.scoring import require_patterns
 from pllonn.network import Network
-from pllonn.program.records import Engine
 from pllonn.settings import Settings, Spread
 from pllonn.sim.theory.clusters import Clusters, predicted_clusters, predicted_offsets
 from pllonn.sim.theory.dynamics import phases_of, wire_delays
 from pllonn.sim.theory.loop import steady_gain
 from pllonn.sim.theory.stability import Stability, matrix_c, stability
 from pllonn.sim.theory.waves import WAVES
-from pllonn.types import Floats, Progress, no_progress
+from pllonn.types import Floats, Progress, no_progress, one_of_many
 
 PAPER_DELAY = 7.2
 # The hardware's verdict: this many starts, each phase moved by up to so many degrees.
@@ -71,10 +71,10 @@ def analyze(
     settings: Settings | None = None,
     *,
     delays: Delays | None = None,
-    engine: Engine | None = None,
+    engine: EngineChoice = None,
     progress: Progress = no_progress,
 ) -> list[PatternAnalysis]:
-    """Analyse each stored pattern. ``progress`` is given shares of the job.
+    """Analyse each stored pattern.
 
     The delays are those of ``settings`` unless given, and the paper's 7.2° if there are none.
     """
@@ -87,7 +87,7 @@ def analyze(
         )
     wires = _wires(delays or Delays(settings.delay or PAPER_DELAY), network.neurons, settings.seed)
     gain = steady_gain(candidates("multiplier", settings)[0])
-    held = _held(network, settings, engine, lambda share: progress(share / 2))
+    held = _held(network, settings, engine, one_of_many(progress, 2))
     analyses = []
     for name, pattern, count in zip(network.names, network.patterns, held, strict=True):
         c = matrix_c(network.weights, pattern)
@@ -109,7 +109,7 @@ def compare_designs(
     *,
     flip: float = 0.1,
     trials: int | None = None,
-    engine: Engine | None = None,
+    engine: EngineChoice = None,
     progress: Progress = no_progress,
 ) -> list[tuple[Outcome, Prediction]]:
     """Try each design that the engine has on these delays, and give the theory's view beside it.
@@ -118,7 +118,6 @@ def compare_designs(
     apart can raise the lock flag on its way.
     """
     require_patterns(network)
-    require_within("the share of flipped pixels", flip, 0, 1)
     settings = settings or Settings()
     wires = _wires(delays, network.neurons, settings.seed)
     settings = replace(settings, delay=delays.per_neuron, periods=settings.periods or HOLD_PERIODS)
@@ -145,7 +144,7 @@ def _wires(delays: Delays, neurons: int, seed: int) -> Floats:
 
 
 def _held(
-    network: Network, settings: Settings, engine: Engine | None, progress: Progress
+    network: Network, settings: Settings, engine: EngineChoice, progress: Progress
 ) -> list[int]:
     starts = np.repeat(network.patterns, NUDGES, axis=0)
     # Every pattern gets the same nudges, so its verdict does not depend on which others are chosen.
@@ -155,7 +154,7 @@ def _held(
         replace(settings, delay=0.0, correction="off", periods=settings.periods or HOLD_PERIODS),
         engine=engine,
         phases=phases_of(starts) + NUDGE_DEGREES * np.tile(nudges, (len(network.names), 1)),
-        progress=lambda done: progress(done / len(starts)),
+        progress=progress,
     ).runs
     kept = runs.locked & (runs.patterns == starts).all(axis=1)
     return kept.reshape(-1, NUDGES).sum(axis=1).tolist()

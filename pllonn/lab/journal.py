@@ -10,7 +10,8 @@ from typing import Any
 from pllonn.atomic import replacing
 from pllonn.errors import InputError
 from pllonn.files.outputs import refuse_foreign
-from pllonn.lab.trials import METHOD, Score
+from pllonn.lab.trials import METHOD
+from pllonn.memory.scoring import Score
 from pllonn.settings import Anneal, Settings, Spread
 
 JOURNAL = "sweep.jsonl"
@@ -82,9 +83,9 @@ class Journal:
                 )
             for line in lines:
                 # A batch whose line was cut short is run again.
-                with suppress(ValueError, TypeError):
+                with suppress(ValueError, TypeError, KeyError, AttributeError):
                     key, fields = json.loads(line)
-                    self.scores[key] = Score(**fields)
+                    self.scores[key] = Score(correct=fields.pop("recalled"), **fields)
 
     def add(self, key: str, score: Score) -> None:
         self.scores[key] = score
@@ -94,9 +95,10 @@ class Journal:
             heading = self._description(FORMAT) | {"pllonn": version("pllonn"), "method": METHOD}
             with replacing(self._path) as scratch:
                 scratch.write_text(json.dumps(heading, sort_keys=True), encoding="utf-8")
+        fields = {"recalled" if k == "correct" else k: value for k, value in vars(score).items()}
         with self._path.open("a", encoding="utf-8") as file:
             # The line end comes first, which closes any line that was cut short.
-            file.write("\n" + json.dumps([key, asdict(score)]))
+            file.write("\n" + json.dumps([key, fields]))
 
 
 def _plain(value: Any) -> Any:

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from pllonn.design import Block
-from pllonn.lab.trials import Score, score
+from pllonn.engines import EngineChoice, open_engine
+from pllonn.lab.trials import score
+from pllonn.memory.scoring import Score
 from pllonn.network import Network
 from pllonn.program import wanted_design
-from pllonn.program.records import Engine
 from pllonn.settings import Settings, extremes
 from pllonn.sim.theory import dynamics
 from pllonn.sim.theory.clusters import SAME_FREQUENCY
@@ -88,11 +89,11 @@ def candidates(design: str, settings: Settings) -> list[Settings]:
     return [replace(settings, correction="sampled", divide=divide) for divide in dividers]
 
 
-def can_run(engine: Engine | None, network: Network, settings: Settings) -> bool:
+def can_run(engine: EngineChoice, network: Network, settings: Settings) -> bool:
     """Whether the engine's core has this kind of detector; a board has only one kind."""
     wanted = wanted_design(network.weights, settings, network.weight_bits)
-    core = engine.core_for(wanted) if engine else wanted
-    return core.has(Block.MULTIPLIER) == wanted.has(Block.MULTIPLIER)
+    with open_engine(engine) as engine:
+        return engine.core_for(wanted).has(Block.MULTIPLIER) == wanted.has(Block.MULTIPLIER)
 
 
 def try_design(
@@ -102,7 +103,7 @@ def try_design(
     *,
     flip: float = 0.1,
     trials: int = 100,
-    engine: Engine | None = None,
+    engine: EngineChoice = None,
 ) -> Outcome | None:
     """Score a design at the best of its candidates. ``None`` if the engine lacks its detector."""
     outcomes = []
@@ -110,9 +111,9 @@ def try_design(
         if can_run(engine, network, candidate):
             result = score(network, candidate, flip=flip, trials=trials, engine=engine)
             outcomes.append(Outcome(design, candidate, result))
-            if result.recalled == trials:
+            if result.correct == trials:
                 break
-    return max(outcomes, key=lambda outcome: outcome.score.recalled, default=None)
+    return max(outcomes, key=lambda outcome: outcome.score.correct, default=None)
 
 
 def predict(weights: Floats, patterns: Floats, settings: Settings, wires: Floats) -> Prediction:

@@ -10,14 +10,18 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from pllonn.engines import open_engine
+import numpy as np
+
+from pllonn.engines import EngineChoice, open_engine
 from pllonn.errors import InputError, require_within
 from pllonn.files.table_output import write_csv
 from pllonn.lab import axes as axis
 from pllonn.lab.journal import PICTURE, TABLE, Journal
-from pllonn.lab.trials import Score, batch_sizes, require_patterns, require_share, score_batch
-from pllonn.lab.workers import as_finished, process_pool, useful_workers
+from pllonn.lab.trials import batch_sizes, score_batch
+from pllonn.lab.workers import as_finished, process_pool, shareable, useful_workers
+from pllonn.memory.scoring import Score, require_patterns, require_share
 from pllonn.network import Network
+from pllonn.patterns import flip as flip_pixels
 from pllonn.program import plan, wanted_design
 from pllonn.settings import Settings, Spread
 from pllonn.types import FilePath, Progress, no_progress
@@ -63,6 +67,7 @@ def sweep(
     flip: float = 0.1,
     trials: int = 200,
     folder: FilePath | None = None,
+    engine: EngineChoice = None,
     engine_choices: Mapping[str, Any] | None = None,
     workers: int | None = None,
     executor: Executor | None = None,
@@ -75,13 +80,16 @@ def sweep(
     Args:
         vary: Values for any of the names in ``pllonn.lab.axes.AXES``.
         folder: Gets ``sweep.csv``, ``sweep.png`` and the journal from which a sweep resumes.
-        engine_choices: The arguments of ``open_engine``, which each worker calls for itself.
+        engine: A name, which each worker opens for itself, or an open engine, for one worker.
+        engine_choices: The options with which ``open_engine`` opens that name.
         workers: Processes to start; one for each core unless given.
         executor: Runs the jobs, in place of those processes.
-        progress: Is given shares of the sweep.
     """
     require_patterns(network)
-    settings, choices = settings or Settings(), dict(engine_choices or {})
+    settings, choices = (
+        settings or Settings(),
+        {"name": engine or "model", **(engine_choices or {})},
+    )
     axes, batches = axis.checked_axes(vary), list(enumerate(batch_sizes(trials)))
     axis.require_effect(axes, settings)
     cases = [_case(point, network, settings, flip) for point in axis.grid(axes)]
@@ -89,13 +97,14 @@ def sweep(
     require_within("points times trials", total, 1, MAX_RUNS)
     if choices.get("vcd"):
         raise InputError("a sweep writes no VCD trace: trace one of its points with recall")
-    if choices.get("name") == "board" and (executor or workers not in (None, 1)):
-        raise InputError("a board has one port, so it takes one worker")
+    if not shareable(choices) and (executor or workers not in (None, 1)):
+        raise InputError("a board's port, or an engine that is already open, takes one worker")
     workers = min(
         useful_workers(choices) if workers is None else workers, len(cases) * len(batches)
     )
     place = None if folder is None else Path(folder)
-    journal = Journal(place, _subject(network, flip, choices) | {"axes": sorted(axes)}, settings)
+    subject = _subject(network, settings, flip, choices) if place else {}
+    journal = Journal(place, subject | {"axes": sorted(axes)}, settings)
 
     wanted = product(cases, batches)
     missing = [(case, batch) for case, batch in wanted if case.key(*batch) not in journal.scores]
@@ -139,14 +148,25 @@ def _case(point: axis.Point, network: Network, settings: Settings, flip: float) 
     return case
 
 
-def _subject(network: Network, flip: float, choices: dict[str, Any]) -> dict[str, Any]:
+def _subject(
+    network: Network, settings: Settings, flip: float, choices: dict[str, Any]
+) -> dict[str, Any]:
     """All that decides a batch's result, besides its point and the settings."""
     digest = hashlib.sha256(network.weights.astype("<i4").tobytes() + network.patterns.tobytes())
     design = {name: value for name, value in choices.items() if name not in ("port", "baud")}
+    if not isinstance(engine := choices["name"], str):
+        # An open engine may hold any block of the user's, so it is known by what it does.
+        probe = flip_pixels(network.patterns[:1], 0.25, 0)
+        runs = network.recall(probe, settings, engine=engine).runs
+        design = {
+            "name": engine.name,
+            "core": repr(runs.design),
+            "ends": np.array(runs.phases).tolist(),
+        }
     return {
         "network": [digest.hexdigest(), network.rule, network.weight_bits],
         "flip": flip,
-        "engine": {"name": "model"} | design,
+        "engine": design,
     }
 
 
@@ -169,7 +189,7 @@ def _row(case: _Case, score: Score, choices: dict[str, Any]) -> dict[str, Any]:
         "correction": case.settings.correction_used,
         "periods": case.settings.periods,
         "flip": case.flip,
-        "engine": choices.get("name", "model"),
+        "engine": getattr(choices["name"], "name", choices["name"]),
         "seed": case.settings.seed,
         "notes": "; ".join(score.notes),
     }

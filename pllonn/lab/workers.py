@@ -45,9 +45,14 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def shareable(engine_choices: Mapping[str, Any]) -> bool:
+    """Whether each worker can open this engine for itself: it is a name, with no port or trace."""
+    named = isinstance(engine_choices.get("name", "model"), str)
+    return named and not (engine_choices.get("port") or engine_choices.get("vcd"))
+
+
 def useful_workers(engine_choices: Mapping[str, Any]) -> int:
-    """One for each core, unless the engine has a port or a trace, which cannot be shared."""
-    return 1 if engine_choices.get("port") or engine_choices.get("vcd") else usable_cores()
+    return usable_cores() if shareable(engine_choices) else 1
 
 
 @contextmanager

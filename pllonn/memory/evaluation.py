@@ -7,44 +7,20 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pllonn.engines import EngineChoice
 from pllonn.errors import InputError, require_within
 from pllonn.memory.baselines import hopfield, nearest_pattern
-from pllonn.memory.intervals import median_interval, wilson_interval
+from pllonn.memory.intervals import median_interval
 from pllonn.memory.recalls import Recalls
+from pllonn.memory.scoring import MAX_TRIALS, Score, require_patterns, require_share, same_state
 from pllonn.network import Network
 from pllonn.patterns import Patterns, flip, nearest
-from pllonn.program.records import Engine
 from pllonn.settings import Settings
 from pllonn.types import Bits, Progress, Spins
 
-MAX_TRIALS = 1_000_000
 MAX_TRIAL_PIXELS = 2**27
 # The least share flips one pixel. Trials times weights bounds the time that a large network takes.
 MENDING_SHARES, MENDING_WORK, MENDING_TRIALS = (0, 0.1, 0.25), 2**24, (8, 200)
-
-
-@dataclass(frozen=True)
-class Score:
-    """A count of exact recalls."""
-
-    correct: int
-    trials: int
-
-    @classmethod
-    def of(cls, correct: Bits) -> "Score":
-        return cls(int(correct.sum()), len(correct))
-
-    @property
-    def accuracy(self) -> float:
-        return self.correct / self.trials
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        """Wilson's, at 95 %."""
-        return wilson_interval(self.correct, self.trials)
-
-    def __str__(self) -> str:
-        return "{:.1f} ({:.1f}-{:.1f})".format(*np.multiply((self.accuracy, *self.interval), 100))
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +33,7 @@ class Evaluation:
         truths: (trials,) Each trial's class.
         correct: (trials,) Whether the network locked exactly on a pattern of that class.
         recalls: Every answer.
-        hopfield, nearest: The baselines' scores on the same probes.
+        score, hopfield, nearest: The network's score, and the baselines' on the same probes.
     """
 
     network: Network
@@ -66,12 +42,9 @@ class Evaluation:
     truths: NDArray[np.intp]
     correct: Bits
     recalls: Recalls
+    score: Score
     hopfield: Score
     nearest: Score
-
-    @property
-    def score(self) -> Score:
-        return Score.of(self.correct)
 
     @property
     def settling(self) -> tuple[float, float, float]:
@@ -106,7 +79,7 @@ def evaluate(
     flip: float = 0.1,
     trials: int = 1000,
     test: Mapping[str, ArrayLike | Patterns] | Patterns | None = None,
-    engine: Engine | None = None,
+    engine: EngineChoice = None,
     progress: Progress | None = None,
 ) -> Evaluation:
     """Score ``trials`` probes, each with ``flip`` of its pixels flipped, or the probes of ``test``.
@@ -116,8 +89,7 @@ def evaluate(
     more. ``settings.seed`` seeds the flips.
     """
     settings = settings or Settings()
-    if not network.names:
-        raise InputError("the network stores no patterns: give them with `train --weights`")
+    require_patterns(network)
     if test is None:
         classes, members = network.names, np.eye(len(network.names), dtype=bool)
         truths, probes = _damaged_copies(network, flip, trials, settings.seed)
@@ -135,13 +107,15 @@ def evaluate(
         return (abs(overlap) == network.neurons) & members[truths, index]
 
     recalls = network.recall(probes, settings, engine=engine, detail=False, progress=progress)
+    right = is_right(recalls.runs.patterns)
     return Evaluation(
         network,
         flip if test is None else None,
         classes,
         truths,
-        recalls.recalled & members[truths, recalls.indices],
+        right & recalls.runs.locked,
         recalls,
+        score=Score.of(right, recalls.runs),
         hopfield=Score.of(is_right(hopfield(network.weights, probes))),
         nearest=Score.of(is_right(nearest_pattern(network.patterns, probes))),
     )
@@ -155,8 +129,7 @@ def mending(network: Network, seed: int = 0) -> dict[int, Score]:
     for count in sorted({max(1, round(share * neurons)) for share in MENDING_SHARES}):
         truths, probes = _damaged_copies(network, count / neurons, trials, seed)
         runs = network.recall(probes, detail=False).runs
-        same = runs.patterns == network.patterns[truths]
-        scores[count] = Score.of(runs.locked & (same == same[:, :1]).all(axis=1))
+        scores[count] = Score.of(same_state(runs.patterns, network.patterns[truths]), runs)
     return scores
 
 
@@ -164,8 +137,7 @@ def _damaged_copies(
     network: Network, share: float, trials: int, seed: int
 ) -> tuple[NDArray[np.intp], Spins]:
     require_within("trials", trials, 1, min(MAX_TRIALS, MAX_TRIAL_PIXELS // network.neurons))
-    # Past a half, a copy is a less damaged copy of the inverse, which is the same state.
-    require_within("the share of flipped pixels", share, 0, 0.5)
+    require_share(share)
     rng = np.random.default_rng(seed)
     truths = np.resize(rng.permutation(len(network.names)), trials)
     return truths, flip(network.patterns[truths], share, rng)

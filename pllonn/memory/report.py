@@ -59,7 +59,7 @@ def summary(evaluation: Evaluation) -> Record:
     clocks = evaluation.recalls.runs.clocks
     return {
         "flip": evaluation.flip,
-        **asdict(evaluation.score),
+        **evaluation.score.counts(),
         **_scored(evaluation.score),
         **evaluation.failures(),
         **dict(zip(("settling", "settling_low", "settling_high"), settling, strict=True)),
@@ -74,7 +74,7 @@ def by_class(evaluation: Evaluation) -> list[Record]:
     for index in np.unique(evaluation.truths):
         among = evaluation.truths == index
         score = Score.of(evaluation.correct[among])
-        figures = asdict(score) | _scored(score) | evaluation.failures(among)
+        figures = score.counts() | _scored(score) | evaluation.failures(among)
         rows.append({"class": evaluation.classes[index], **figures})
     return rows
 

@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pllonn.engines import FilterEngineChoice, open_filter_engine
 from pllonn.errors import DeviceError, InputError
 from pllonn.orthogonal.algebra import as_weights, channel_count, inverse_weights, weight_count
 from pllonn.orthogonal.design import CHANNELS
-from pllonn.orthogonal.program import FilterEngine, FilterProgram
+from pllonn.orthogonal.program import FilterProgram
 from pllonn.orthogonal.tuning import LEVEL, ROUNDING, tune
-from pllonn.sim.orthogonal.model import FilterModel
 from pllonn.types import Floats
 
 
@@ -35,7 +35,7 @@ class OrthogonalFilter:
 
     Args:
         weights: ``w0, w1, ...``; their number sets the channels.
-        engine: From ``open_filter_engine``; by default the model.
+        engine: ``model``, which is the default, ``rtl``, or one from ``open_filter_engine``.
         window: Ticks over which each output is averaged. Twice as many give 6 dB more.
         rounding: The share by which the core's integers may miss the weights.
     """
@@ -45,7 +45,7 @@ class OrthogonalFilter:
         weights: ArrayLike,
         *,
         inverse: bool = False,
-        engine: FilterEngine | None = None,
+        engine: FilterEngineChoice = None,
         window: int | None = None,
         rounding: float = ROUNDING,
     ) -> None:
@@ -57,8 +57,9 @@ class OrthogonalFilter:
             )
         self.channels = channel_count(len(values))
         self.weights = inverse_weights(values) if inverse else values
-        self._engine = engine or FilterModel()
-        self.design = self._engine.design_for(self.channels, 1)
+        self._engine = engine
+        with open_filter_engine(engine) as opened:
+            self.design = opened.design_for(self.channels, 1)
         self.tuning = tune(self.design, self.weights, window, rounding=rounding)
 
     def __call__(self, frames: ArrayLike) -> Floats:
@@ -96,7 +97,8 @@ class OrthogonalFilter:
             (stage,),
             lock_ticks=stage.settle + stage.window,
         )
-        readings = self._engine.execute(program)
+        with open_filter_engine(self._engine) as engine:
+            readings = engine.execute(program)
         if not readings.locked.all():
             raise LostLockError(int(readings.locked.argmin()))
         return readings.sums[:, 0, 0] * (self.tuning.scale / stage.window) / gains

@@ -1,21 +1,21 @@
 """Find templates in a signal with memory modules."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
+from pllonn.engines import FilterEngineChoice
 from pllonn.errors import InputError, require_within
 from pllonn.files.signals import PIECE_FRAMES, Piece
 from pllonn.files.signals.templates import MAX_TEMPLATE
 from pllonn.orthogonal.algebra import MODULE_SIZE
 from pllonn.orthogonal.filtering import LostLockError, OrthogonalFilter
 from pllonn.orthogonal.memory_module import MemoryModule
-from pllonn.orthogonal.program import FilterEngine
-from pllonn.types import Floats
+from pllonn.types import Floats, Progress, no_progress
 
 THRESHOLD = 0.95
 # The most that a core with narrow weights may move a score, and one with 16-bit weights.
@@ -57,7 +57,7 @@ class Template:
     """
 
     def __init__(
-        self, samples: ArrayLike, *, centre: bool = True, engine: FilterEngine | None = None
+        self, samples: ArrayLike, *, centre: bool = True, engine: FilterEngineChoice = None
     ) -> None:
         values = np.asarray(samples, dtype=float)
         if values.ndim != 1 or not np.isfinite(values).all():
@@ -151,26 +151,28 @@ def find_matches(
     templates: Mapping[str, Template],
     threshold: float = THRESHOLD,
     *,
-    progress: Callable[[float], object] | None = None,
+    frames: int = 0,
+    progress: Progress = no_progress,
 ) -> list[Match]:
     """Search an array, (samples,) or (samples, channels), or the pieces of a file.
 
     A match is a peak of the score. Of a template's matches in a channel that overlap by over half,
-    only the best is kept.
+    only the best is kept. With pieces, ``progress`` needs the number of ``frames`` in them all.
     """
     require_within("the threshold", threshold, 0, 1)
     require_within("the number of templates", len(templates), 1, math.inf)
     overlap = max(template.length for template in templates.values()) - 1
     peaks = _Peaks()
     recent, seen = None, 0
-    for piece in _gathered(signal if isinstance(signal, Iterator) else _pieces(signal)):
+    if not isinstance(signal, Iterator):
+        frames, signal = len(np.atleast_1d(signal)), _pieces(signal)
+    for piece in _gathered(signal):
         recent = piece if recent is None else recent.last(overlap).followed_by(piece)
         seen += len(piece.samples)
         for name, template in templates.items():
             fresh = recent.last(len(piece.samples) + template.length - 1)
             peaks.add(_candidates(fresh, seen - len(fresh.samples), name, template, threshold))
-        if progress:
-            progress(len(piece.samples))
+        progress(len(piece.samples) / (frames or math.inf))
     if seen <= overlap:
         raise InputError(f"the signal has {seen} samples, fewer than a template's {overlap + 1}")
     return _best_of_overlaps(peaks.found, templates)

@@ -1,6 +1,6 @@
 """Filter a whole recording, in memory that does not grow with its length."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,7 @@ from pllonn.errors import InputError
 from pllonn.files.signals import Layout, Pass, Piece
 from pllonn.orthogonal.algebra import loop_matrix, spectrum
 from pllonn.orthogonal.filtering import LostLockError, OrthogonalFilter
-from pllonn.types import Floats
+from pllonn.types import Floats, Progress
 
 # Each channel may have this share of error, 50 dB, or ten times the first run's if that is more.
 CHANNEL_ERROR = 10**-2.5
@@ -58,13 +58,12 @@ class Recording:
         self._matrix = loop_matrix(plls.weights)
         self._gain = np.linalg.norm(plls.weights)
         self.frames = self.runs = 0
+        self._length = given.frames
         # Root sums of squares by channel, at the outputs' scale: row 0 of inputs, row 1 of outputs.
         self._sizes, self._errors = np.zeros((2, 2, plls.channels))
         self._real = np.arange(plls.channels) < [[given.channels], [written.channels]]
 
-    def filtered(
-        self, pieces: Iterable[Piece], progress: Callable[[float], object]
-    ) -> Iterator[Piece]:
+    def filtered(self, pieces: Iterable[Piece], progress: Progress) -> Iterator[Piece]:
         """Raises ``InputError`` at the end if the output cannot hold one of the channels."""
         for piece in pieces:
             try:
@@ -75,7 +74,7 @@ class Recording:
             except FloatingPointError:
                 raise InputError("the samples are too large to filter with these weights") from None
             self.frames += len(outputs)
-            progress(len(outputs))
+            progress(len(outputs) / self._length)
             yield Piece(outputs[:, : self._written.channels], piece.labels, self._wide)
         if worst := self._worst_input():
             channel, share = worst

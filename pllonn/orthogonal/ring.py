@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pllonn.engines import FilterEngineChoice, open_filter_engine
 from pllonn.errors import DeviceError, InputError
 from pllonn.orthogonal.algebra import as_weights, channel_count, loop_matrix
-from pllonn.orthogonal.program import FilterEngine, FilterProgram, Stage
+from pllonn.orthogonal.program import FilterProgram, Stage
 from pllonn.orthogonal.tuning import LEVEL, tune
-from pllonn.sim.orthogonal.model import FilterModel
 from pllonn.types import Floats
 
 RING = 2
@@ -39,13 +39,14 @@ class MemoryRing:
         weights: ArrayLike,
         listeners: Sequence[ArrayLike] = (),
         *,
-        engine: FilterEngine | None = None,
+        engine: FilterEngineChoice = None,
     ) -> None:
         self._weights = [as_weights(row) for row in (*[weights] * RING, *listeners)]
         if len(counts := {len(row) for row in self._weights}) > 1:
             raise InputError(f"every block needs the same number of weights, not {sorted(counts)}")
-        self._engine = engine or FilterModel()
-        self.design = self._engine.design_for(channel_count(counts.pop()), len(self._weights))
+        self._engine = engine
+        with open_filter_engine(engine) as opened:
+            self.design = opened.design_for(channel_count(counts.pop()), len(self._weights))
         # With one gain for all, the vector fills every block's hold range alike.
         size = min(np.linalg.norm(tune(self.design, row).weights) for row in self._weights)
         self._tunings = [tune(self.design, row, size=float(size)) for row in self._weights]
@@ -64,9 +65,9 @@ class MemoryRing:
         settle = (RING + 1) * max(tuning.stage.settle for tuning in self._tunings)
         window = max(tuning.stage.window for tuning in self._tunings)
         stages = Stage(settle, 1), Stage(settle + ticks, window, hold=True)
-        readings = self._engine.execute(
-            FilterProgram(self.design, weights, deviations, stages, RING, lock_ticks=window)
-        )
+        program = FilterProgram(self.design, weights, deviations, stages, RING, lock_ticks=window)
+        with open_filter_engine(self._engine) as engine:
+            readings = engine.execute(program)
         if not (locked := readings.locked[0, -1]).all():
             raise DeviceError(f"block {locked.argmin() + 1} of the ring lost lock")
         scales = np.array([[tuning.scale] for tuning in self._tunings])

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pllonn.design import LEAK_SHIFT, SCORE_LAG
+from pllonn.engines import EngineChoice, open_engine
 from pllonn.errors import InputError, require_within
 from pllonn.patterns import require_unmasked
 from pllonn.program import Program, exact_gains, plan, wanted_design
@@ -15,8 +16,7 @@ from pllonn.runs.drift import drift_between, leading_groups, lone_neurons_agree
 from pllonn.runs.readout import aligned_phases, nearer_polarity, split_phases
 from pllonn.runs.results import Runs, Trace
 from pllonn.settings import Settings, Spread, extremes
-from pllonn.sim.model import ModelEngine
-from pllonn.types import Floats, Progress, Spins, Weights, no_progress
+from pllonn.types import Floats, Progress, Spins, Weights, one_of_many
 
 # Phases recorded in one job, at 8 bytes each.
 MAX_RECORDED_PHASES = 200_000_000
@@ -38,7 +38,7 @@ def run(
     probes: ArrayLike,
     settings: Settings = Settings(),  # noqa: B008 (it is frozen)
     *,
-    engine: Engine | None = None,
+    engine: EngineChoice = None,
     weight_bits: int | None = None,
     phases: ArrayLike | None = None,
     detail: bool = True,
@@ -50,7 +50,7 @@ def run(
     Args:
         weights: Integers, dense or scipy.sparse; ``w[i, j]`` couples neuron j to neuron i.
         probes: (runs, neurons) ±1. When annealing, only their number matters.
-        engine: The model, unless given.
+        engine: ``model``, which is the default, ``rtl``, or an engine from ``open_engine``.
         weight_bits: The core's weight width: 5, or more if the weights need it.
         phases: (runs, neurons) Initial phases in degrees, in place of 0 for +1 and 180 for -1.
             Only their differences count.
@@ -60,22 +60,22 @@ def run(
     for what, values in (("weights", weights), ("probes", probes), ("phases", phases)):
         require_unmasked(what, values)
     weights, spins = _checked(weights, probes)
-    engine = engine or ModelEngine()
-    design = engine.core_for(wanted_design(weights, settings, weight_bits))
-    program = plan(weights, spins, settings, design, _checked_phases(phases, spins))
-    program = _with_stops(program, settings, detail, trace_every)
-    records = engine.execute(program, progress or no_progress)
+    with open_engine(engine) as engine:
+        design = engine.core_for(wanted_design(weights, settings, weight_bits))
+        program = plan(weights, spins, settings, design, _checked_phases(phases, spins))
+        program = _with_stops(program, settings, detail, trace_every)
+        records = engine.execute(program, one_of_many(progress, len(spins)))
 
-    turns = _unwrapped_turns(program, records)
-    locked, bits, frequencies = records.lock_ticks > 0, records.answers, None
-    if turns is not None and _window(program, settings):
-        frequencies, locked = _measured_frequencies(program, settings, turns)
-        bits = bits if settings.anneal else split_phases(turns[:, -1])
-    elif records.integrators is not None:
-        offset = (records.integrators >> LEAK_SHIFT) + program.trims.get("detune", 0)
-        frequencies = 1 + offset / program.registers["nominal"]
-    if locked.any() and not settings.anneal:
-        locked = locked & _groups_keep_step(program, settings, engine, turns)
+        turns = _unwrapped_turns(program, records)
+        locked, bits, frequencies = records.lock_ticks > 0, records.answers, None
+        if turns is not None and _window(program, settings):
+            frequencies, locked = _measured_frequencies(program, settings, turns)
+            bits = bits if settings.anneal else split_phases(turns[:, -1])
+        elif records.integrators is not None:
+            offset = (records.integrators >> LEAK_SHIFT) + program.trims.get("detune", 0)
+            frequencies = 1 + offset / program.registers["nominal"]
+        if locked.any() and not settings.anneal:
+            locked = locked & _groups_keep_step(program, settings, engine, turns)
     detail = detail and turns is not None
     delays = program.trims.get("delay", np.zeros(spins.shape, np.int8))
     return Runs(

@@ -3,8 +3,8 @@
 import click
 import numpy as np
 
+from pllonn.engines import open_filter_engine
 from pllonn.orthogonal.algebra import default_weights, loop_matrix, spectrum
-from pllonn.orthogonal.engines import open_filter_engine
 from pllonn.orthogonal.program import FilterProgram, Stage
 from pllonn.orthogonal.ring import RING
 

@@ -14,7 +14,7 @@ from pllonn.files.table_output import markdown_table
 from pllonn.lab import analysis
 from pllonn.lab.analysis import PatternAnalysis
 from pllonn.lab.remedies import DESIGNS, Outcome, Prediction
-from pllonn.lab.trials import MAX_TRIALS
+from pllonn.memory.scoring import MAX_TRIALS
 from pllonn.network import Network
 from pllonn.program.records import Engine
 from pllonn.scripts import options

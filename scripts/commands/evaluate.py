@@ -70,11 +70,11 @@ def command(
     score = partial(evaluate, network, settings, engine=engine)
     if test:
         classes = read_test_set(test, network, header=given_header())
-        with progress_bar(sum(map(len, classes.values())), "Evaluating") as progress:
+        with progress_bar(1, "Evaluating") as progress:
             evaluations = [score(test=classes, progress=progress)]
     else:
         shares, trials = shares or (0.1,), trials or 1000
-        with progress_bar(len(shares) * trials, "Evaluating") as progress:
+        with progress_bar(len(shares), "Evaluating") as progress:
             evaluations = [score(flip=share, trials=trials, progress=progress) for share in shares]
     show_notes(evaluations[0].recalls.runs.notes)
     if output:

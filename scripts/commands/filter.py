@@ -85,7 +85,7 @@ def command(
                 "give the --weights that made it"
             )
 
-    with progress_bar(given.frames, "Filtering") as progress:
+    with progress_bar(1, "Filtering") as progress:
         write_signal(output, layout, checked(recording.filtered(pieces, progress)))
     if assumed:
         show_notes([f"{source} does not say which weights made it, so the default ones are undone"])

@@ -64,8 +64,8 @@ def command(
     given, pieces = read_signal(signal, columns, headers[signal])
     waveforms = read_templates({path: headers[path] for path in templates}, layout, given.rate)
     stored = _store(waveforms, centre, engine)
-    with progress_bar(given.frames, "Searching") as progress:
-        matches = find_matches(pieces, stored, threshold, progress=progress)
+    with progress_bar(1, "Searching") as progress:
+        matches = find_matches(pieces, stored, threshold, frames=given.frames, progress=progress)
 
     rows = list(_rows(matches, given))
     if output:

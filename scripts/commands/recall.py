@@ -84,7 +84,7 @@ def command(
         for batch, start in enumerate(starts):
             part = slice(start, start + starts.step)
             label = "Recalling" + f" {batch + 1}/{len(starts)}" * (len(starts) > 1)
-            with progress_bar(len(spins[part]), label) as progress:
+            with progress_bar(1, label) as progress:
                 recalls = network.recall(
                     spins[part],
                     _for_batch(settings, batch),

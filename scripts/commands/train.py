@@ -2,7 +2,6 @@
 
 import math
 import re
-from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -12,8 +11,9 @@ from pllonn.files.matrices import read_matrix
 from pllonn.files.network_file import check_replaceable, is_network_file
 from pllonn.files.patterns import read_patterns
 from pllonn.files.patterns.images import MAX_PICTURE_PIXELS
-from pllonn.memory.evaluation import Score, mending
+from pllonn.memory.evaluation import mending
 from pllonn.memory.learning import RULES
+from pllonn.memory.scoring import Score
 from pllonn.network import Network, train
 from pllonn.patterns import MAX_PIXELS, describe_shape
 from pllonn.patterns.pictures import Fitting
@@ -155,7 +155,9 @@ def _report(network: Network, output: Path, seed: int, as_json: bool) -> None:
             {name: getattr(network, name) for name in facts}
             | {
                 "unstable": list(unstable),
-                "mending": [{"flipped": count, **asdict(score)} for count, score in mended.items()],
+                "mending": [
+                    {"flipped": count, **score.counts()} for count, score in mended.items()
+                ],
                 "duplicates": [twin[:2] for twin in twins if not twin[2]],
                 "inverses": [twin[:2] for twin in twins if twin[2]],
             }

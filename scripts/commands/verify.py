@@ -7,10 +7,9 @@ import click
 import numpy as np
 
 from pllonn.boards.driver import Driver
-from pllonn.engines import check_engine_options, open_engine
+from pllonn.engines import check_engine_options, open_engine, open_filter_engine
 from pllonn.network import Network
 from pllonn.orthogonal.design import FilterDesign
-from pllonn.orthogonal.engines import open_filter_engine
 from pllonn.patterns import flip
 from pllonn.program import Program, plan, wanted_design
 from pllonn.program.records import Engine

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
+from pllonn.engines import open_filter_engine
 from pllonn.orthogonal.design import ARRAYS, DETECTORS, FilterDesign
-from pllonn.orthogonal.engines import open_filter_engine
 from pllonn.scripts.options import ENGINE_OPTIONS, Command, one_of, take_options, with_options
 
 _DETECTOR = {"type": one_of(DETECTORS), "help": "The phase detector.  [default: table]"}

@@ -48,7 +48,7 @@ def paper(**changes):
 
 def test_the_multiplier_recalls_without_delay(engine):
     runs = trials(engine, model=40, rtl=2)
-    assert score(DIGITS, paper(detector="multiplier"), trials=runs, engine=engine).recalled == runs
+    assert score(DIGITS, paper(detector="multiplier"), trials=runs, engine=engine).correct == runs
 
 
 def test_a_uniform_delay_splits_the_multiplier_twelve_to_eight(engine):
@@ -116,7 +116,7 @@ def test_type_two_does_not_lock_under_random_delays(engine):
 
 def test_random_delays_do_not_part_neurons_that_are_all_coupled():
     network = train(random_patterns(1, 21, 0), rule="hebb")
-    assert score(network, paper(delay=Spread(0, 30), periods=200), trials=10).recalled == 10
+    assert score(network, paper(delay=Spread(0, 30), periods=200), trials=10).correct == 10
 
 
 def test_the_sampling_flop_recalls_five_and_seven_over_twenty_seeds(engine):
@@ -125,7 +125,7 @@ def test_the_sampling_flop_recalls_five_and_seven_over_twenty_seeds(engine):
     result = score(
         DIGITS, settings, flip=2 / 20, trials=trials(engine, model=40, rtl=20), engine=engine
     )
-    assert result.recalled == result.trials
+    assert result.correct == result.trials
     assert max(result.spreads) < 1e-4
 
 
@@ -136,7 +136,7 @@ def test_the_sampling_flop_works_up_to_one_sample_period_and_no_further(engine):
         delays = np.zeros(20)
         delays[G1], delays[G2] = np.linspace(0, 39.6, 12), longest
         settings = paper(delay=delays, correction="sampled")
-        recalled[longest] = score(DIGITS, settings, trials=1, engine=engine).recalled
+        recalled[longest] = score(DIGITS, settings, trials=1, engine=engine).correct
     assert recalled == {39.6: 1, 43.2: 0, 46.8: 0}
 
 
@@ -192,13 +192,13 @@ def test_calibration_recalls_under_delays_of_up_to_340_degrees(large_engine, twe
         return score(twenty_patterns, settings, flip=0.15, trials=runs, engine=large_engine)
 
     result = recall(Settings(delay=Spread(0, 340)), trials(large_engine, model=1000, rtl=100))
-    assert result.recalled >= 0.98 * result.trials
-    assert recall(Settings(delay=Spread(0, 340), correction="off"), 2).recalled == 0
+    assert result.correct >= 0.98 * result.trials
+    assert recall(Settings(delay=Spread(0, 340), correction="off"), 2).correct == 0
 
 
 def test_the_default_loop_holds_a_pattern_against_detuning(large_engine, twenty_patterns):
     settings = Settings(detune=Spread(-0.02, 0.02), periods=400)
     runs = trials(large_engine, model=200, rtl=20)
     result = score(twenty_patterns, settings, flip=0.15, trials=runs, engine=large_engine)
-    assert result.recalled >= 0.95 * runs
+    assert result.correct >= 0.95 * runs
     assert np.median(result.spreads) < 1e-3
