@@ -1,4 +1,4 @@
-"""Size, routed speed and recall time of the largest cores: the tables of docs/performance.md."""
+"""Size, routed speed and recall time of the largest cores, for docs/results/hardware.md."""
 
 import json
 import subprocess

@@ -1,4 +1,4 @@
-"""Guards on what is deterministic in docs/performance.md: clock counts and synthesis counts."""
+"""Guards on what is exact in docs/results/hardware.md: clock counts and synthesis counts."""
 
 import numpy as np
 import pytest
