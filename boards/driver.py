@@ -220,7 +220,9 @@ def _is_long(program: Program) -> bool:
 
 
 def _identify(bus: Bus) -> Design:
-    names, registers = list(identification(Design(2))), core_registers(Design(2))
+    # This one has every identifying register. In a core that lacks one, it reads as 0.
+    example = Design(2, array="wires")
+    names, registers = list(identification(example)), core_registers(example)
     words = bus.transact([registers[name].read() for name in names])
     values = {name: int(word[0]) for name, word in zip(names, words, strict=True)}
     if values["identity"] != IDENTITY:

@@ -1,15 +1,18 @@
 """What is fixed when a core is built: its size, its widths and which blocks it has."""
 
 import enum
-from dataclasses import dataclass, replace
+import math
+from dataclasses import InitVar, dataclass, replace
 from typing import Any, NamedTuple
 
-from pllonn.errors import require_one_of, require_whole_fields, require_within
+from pllonn.errors import InputError, require_one_of, require_whole_fields, require_within
 
 MAX_NEURONS = 32768
 # The register windows reach this many neurons at a time, and a core's `outputs` show as many.
 PAGE_NEURONS = 4096
 MAX_TAP_DEPTH = 1024
+# In gateware; the model has no such limit.
+MAX_WIRES = 1 << 22
 
 # The integrator's bits below one step of the NCO. One leak takes 2**-LEAK_SHIFT of it.
 LEAK_SHIFT = 4
@@ -37,6 +40,8 @@ DRIFT_LEAK_SHIFT, PROPORTIONAL_SHIFT = 5, 3
 START_TAPS = (31, 28)
 # With these, a recall takes under four clocks for each neuron, however many there are.
 _LANES, _TWO_COLUMN_NEURONS = 64, 96
+# The wires array's lanes, by default and at most, and the rows that come with a block RAM.
+_WIRE_LANES, MAX_WIRE_LANES, _BLOCK_ROWS = 8, 64, 512
 
 
 class Array(NamedTuple):
@@ -45,17 +50,20 @@ class Array(NamedTuple):
     Attributes:
         folds, has_columns: Whether ``fold`` and ``columns`` may be above 1.
         most_neurons: In gateware; the model has no such limit.
+        wired: Whether it holds a list of wires, each with a delay, and not a matrix.
     """
 
     folds: bool
     has_columns: bool
     most_neurons: int = 4096
+    wired: bool = False
 
 
 # Each is a folder of `pllonn.hdl.synapses`. Its place here is its number in the register map.
 ARRAYS = {
     "event": Array(folds=True, has_columns=True),
     "parallel": Array(folds=False, has_columns=False),
+    "wires": Array(folds=True, has_columns=True, most_neurons=MAX_NEURONS, wired=True),
 }
 
 
@@ -108,13 +116,16 @@ class Design:
         weight_bits: Width of a signed weight.
         build: A key of ``BUILDS``.
         array: ``event`` applies a column of weights on each edge; ``parallel`` forms every sum
-            on every clock.
+            on every clock; ``wires`` walks a list of wires, each of which has its own delay.
         tap_depth: Delay taps and matched feedback reach ``tap_depth - 1`` ticks.
         lag: Ticks from an output's edge to the neurons seeing it in their sums.
         fold: Neurons that share one lane, which steps one of them each clock. 0 chooses.
-        columns: Columns of weights that the event array applies each clock. 0 chooses.
+        columns: Columns of weights that the event array applies each clock, or wires that each
+            lane of the wires array reads. 0 chooses.
         max_sum_bits: Makes sums no wider than this, and refuses weights that could overflow them.
             0 leaves room for any weights.
+        wires: One-way wires, or non-zero weights, that the wires array holds. 0 chooses.
+        job_wires: What to choose, should the array be or become ``wires``. No part of the core.
     """
 
     neurons: int
@@ -126,8 +137,11 @@ class Design:
     fold: int = 0
     columns: int = 0
     max_sum_bits: int = 0
+    wires: int = 0
+    job_wires: InitVar[int] = 0
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, job_wires: int) -> None:
+        object.__setattr__(self, "job_wires", job_wires)
         require_whole_fields(self)
         require_within("neurons", self.neurons, 2, MAX_NEURONS)
         require_within("weight bits", self.weight_bits, 2, 16)
@@ -136,7 +150,11 @@ class Design:
         require_within("tap depth", self.tap_depth, 2, MAX_TAP_DEPTH)
         require_within("lag", self.lag, 3, 16)
         require_within("sum bits", self.max_sum_bits or 32, max(4, self.weight_bits + 1), 32)
-        folds, has_columns, _ = ARRAYS[self.array]
+        folds, has_columns, _, wired = ARRAYS[self.array]
+        if wired:
+            self._choose_lists(job_wires)
+        elif self.wires:
+            raise InputError(f"the {self.array} array holds every weight, and takes no wire count")
         if not self.fold:
             fold = max(min(PIPELINED_FOLD, self.neurons), self.neurons // _LANES)
             object.__setattr__(self, "fold", fold if folds else 1)
@@ -146,15 +164,58 @@ class Design:
         require_within("fold", self.fold, 1, self.neurons if folds else 1)
         require_within("columns", self.columns, 1, min(16, self.neurons) if has_columns else 1)
 
+    def _choose_lists(self, job_wires: int) -> None:
+        neurons = self.neurons
+        chosen = {
+            "wires": job_wires or min(neurons**2, max(1 << 14, 4 * neurons)),
+            "fold": max(min(PIPELINED_FOLD, neurons), -(-neurons // _WIRE_LANES)),
+            "columns": 2,
+        }
+        for name, value in chosen.items():
+            object.__setattr__(self, name, getattr(self, name) or value)
+        require_within("wires", self.wires, 1, MAX_NEURONS**2)
+        require_within("fold", self.fold, -(-neurons // MAX_WIRE_LANES), neurons)
+        require_within("columns", self.columns, 1, 2)
+
     def changed(self, **choices: Any) -> "Design":
-        """This design with other values; ``fold`` and ``columns`` are chosen anew unless given."""
-        fields: dict[str, Any] = {"fold": 0, "columns": 0} | choices
-        return replace(self, **fields)
+        """This design with other values; ``fold`` and ``columns`` are chosen anew unless given.
+
+        To give ``wires`` is to ask for that array.
+        """
+        fields: dict[str, Any] = {"fold": 0, "columns": 0}
+        if choices.get("wires"):
+            fields["array"] = "wires"
+        elif choices.get("array", self.array) != self.array:
+            fields["wires"] = 0
+        return replace(self, **fields | choices)
 
     def require_buildable(self) -> None:
         """Refuse a design that only the model can run."""
         most = ARRAYS[self.array].most_neurons
         require_within(f"neurons in gateware with the {self.array} array", self.neurons, 2, most)
+        require_within("wires in gateware", self.wires, 0, MAX_WIRES)
+
+    @property
+    def wired(self) -> bool:
+        """Whether the array holds a list of wires."""
+        return ARRAYS[self.array].wired
+
+    @property
+    def delays_wires(self) -> bool:
+        """Whether each wire has a delay of its own, of up to ``tap_depth - 1`` ticks."""
+        return self.wired and self.has(Block.DELAY_TAPS)
+
+    @property
+    def list_rows(self) -> int:
+        """Rows, of ``columns`` wires, in each lane of the wires array.
+
+        A neuron takes whole rows, and some lanes get more than their share, so there is slack.
+        """
+        share = -(-self.wires // self.lanes)
+        rows = -(-(share + max(share // 16, 6 * math.isqrt(share)) + self.fold) // self.columns)
+        rows = max(rows, self.fold + share // (2 * self.columns))
+        rows += -rows % (_BLOCK_ROWS if rows > _BLOCK_ROWS // 2 else 16)
+        return min(rows, self.fold * -(-self.neurons // self.columns))
 
     @property
     def blocks(self) -> Block:
@@ -168,8 +229,11 @@ class Design:
     def lanes(self) -> int:
         """Neuron ``i`` is stepped by lane ``i % lanes``, on beat ``i // lanes`` of a tick.
 
-        Each of the array's columns serves an equal share of the lanes.
+        Each of the array's columns serves an equal share of the lanes, but the wires array has a
+        power of two of them.
         """
+        if self.wired:
+            return 1 << ((self.neurons - 1) // self.fold).bit_length()
         return -(-self.neurons // (self.fold * self.columns)) * self.columns
 
     @property

@@ -56,6 +56,15 @@ class Mode(enum.IntFlag):
     HOLD = enum.auto()
 
 
+class WireMode(enum.IntFlag):
+    """What a core whose wires have delays must be told of them."""
+
+    # A neuron's wires differ in delay, so its sum crosses zero only near its own edges.
+    UNEVEN = enum.auto()
+    # The `feedback` trims allow for the wires, so calibration times only the taps.
+    OWN_FEEDBACK = enum.auto()
+
+
 def design_modes(design: Design) -> Mode:
     """The modes that a core heeds. It ignores those whose block it lacks."""
     needs = {
@@ -85,7 +94,7 @@ def identification(design: Design) -> dict[str, int]:
         "fold": design.fold,
         "columns": design.columns,
         "max_sum_bits": design.max_sum_bits,
-    }
+    } | ({"wires": design.wires} if design.wired else {})
 
 
 def identified_design(values: Mapping[str, int]) -> Design:
@@ -94,6 +103,7 @@ def identified_design(values: Mapping[str, int]) -> Design:
     return Design(
         build=list(BUILDS)[values["build"]],
         array=list(ARRAYS)[values["array"]],
+        wires=values.get("wires", 0),
         **{name: values[name] for name in sizes},
     )
 
@@ -139,7 +149,7 @@ def core_registers(design: Design) -> RegisterMap:
         ("tap_depth", r, 16, "One more than the longest delay, in ticks."),
         ("lag", r, 8, "Ticks by which sums are late."),
         ("fold", r, 16, "Neurons that share a lane."),
-        ("columns", r, 8, "Columns of weights applied each clock."),
+        ("columns", r, 8, "Columns of weights, or wires in each lane, applied each clock."),
         ("command", w, len(Command), "Write one flag to act on it."),
         ("commit", w, 32, "End an upload with the sum of its words, modulo 2^32."),
         ("status", r, len(Status), "State of the core."),
@@ -177,6 +187,11 @@ def core_registers(design: Design) -> RegisterMap:
         ("release", rw, waves(RELEASE_BITS), "Ticks for which neurons are held; 0 is for ever."),
         ("page", rw, pages, "The windows but `weights` begin at neuron 4,096 times this."),
     ]
+    if design.wired:
+        words += [
+            ("wires", r, 32, "One-way wires that the array holds."),
+            ("wire_mode", rw, only(Block.DELAY_TAPS, len(WireMode)), "How wires' delays are met."),
+        ]
     page = min(neurons, PAGE_NEURONS)
     pixels, trims = -(-page // 32), only(Block.TRIMS | Block.ANNEALER, 32)
     windows = [
@@ -189,6 +204,7 @@ def core_registers(design: Design) -> RegisterMap:
         ("weights", 0x4000, w, 32, 0x4000, "The next word of an upload, at any address here."),
     ]
     flags: dict[str, type[enum.IntFlag]] = {"command": Command, "status": Status, "mode": Mode}
+    flags["wire_mode"] = WireMode
     return RegisterMap(
         [
             Register(name, address, access, bits, text, flags.get(name))

@@ -12,7 +12,7 @@ from pllonn.design import LOCK_LAG, OFFSET_BITS, SCORE_LAG, SQUARE_WAVE, Block, 
 # A neuron's own initial phase has this many bits, the top ones of its phase.
 TRIM_PHASE_BITS = 12
 # The word through which each trim is written, in every build.
-TRIM_WORDS = {"phase": 0, "detune": 1, "delay": 2, "bias": 3}
+TRIM_WORDS = {"phase": 0, "detune": 1, "delay": 2, "bias": 3, "feedback": 4}
 
 
 class Field(NamedTuple):
@@ -45,6 +45,8 @@ def annealer_fields() -> dict[str, Field]:
 def oscillator_fields(design: Design) -> dict[str, Field]:
     """The state of a square-wave neuron."""
     watched = SCORE_LAG if design.has(Block.DITHER) else LOCK_LAG
+    if design.delays_wires:
+        watched = max(watched, design.tap_depth - 1)
     fields = {
         "phase": Field(design.phase_bits + design.turn_bits),
         "integrator": Field(design.integrator_bits, signed=True),
@@ -59,6 +61,8 @@ def oscillator_fields(design: Design) -> dict[str, Field]:
         fields["match"] = Field(design.delay_bits)
         fields["tap"] = signal._replace(length=design.tap_depth - 1)
         fields["feedback_line"] = Field(1, length=design.lag + design.tap_depth - 2)
+    if design.delays_wires:
+        fields |= {"crossing": Field(design.delay_bits), "doubt": Field(7)}
     if design.has(Block.SAMPLING_FLOP):
         fields["sampled"] = Field(1)
     if design.has(Block.JITTER | Block.DITHER):
@@ -78,11 +82,12 @@ def trim_fields(design: Design) -> dict[str, Field]:
 def oscillator_trims(design: Design) -> dict[str, Field]:
     if not design.has(Block.TRIMS):
         return {}
-    return {
+    trims = {
         "phase": Field(TRIM_PHASE_BITS),
         "detune": Field(design.phase_bits - 4, signed=True),
         "delay": Field(design.delay_bits),
     }
+    return trims | ({"feedback": Field(design.delay_bits)} if design.delays_wires else {})
 
 
 def _offset(design: Design, name: str) -> int:

@@ -2,14 +2,18 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pllonn.bus import Access
 from pllonn.design import (
+    ARRAYS,
+    BUILDS,
     DECAY_SHIFT,
     LEAK_SHIFT,
+    MAX_NEURONS,
     MAX_TAP_DEPTH,
     RATE_BITS,
     RELEASE_BITS,
@@ -17,7 +21,8 @@ from pllonn.design import (
     Design,
 )
 from pllonn.errors import InputError, require_within
-from pllonn.registers import Mode, core_registers
+from pllonn.program.wiring import Wiring, degrees, wires_needed, wiring_in_ticks
+from pllonn.registers import Mode, WireMode, core_registers
 from pllonn.settings import PerNeuron, Settings, Spread, extremes
 from pllonn.state import TRIM_PHASE_BITS, oscillator_trims
 from pllonn.types import Integers, Weights
@@ -41,6 +46,8 @@ class Program:
         stops: Rising ticks at which to record; the last is ``tick_limit``.
         record_state: Record phases at each stop, and integrators at the last.
         held: (runs, neurons) True for the neurons that keep still, if the mode is HOLD.
+        wire_delays: Ticks by which each stored entry of ``weights``, which is then a CSR array,
+            is late. The sum then passes the neuron's tap.
     """
 
     design: Design
@@ -52,6 +59,7 @@ class Program:
     stops: tuple[int, ...]
     record_state: bool
     held: NDArray[np.bool_] | None = None
+    wire_delays: Integers | None = None
 
     @property
     def mode(self) -> Mode:
@@ -63,18 +71,42 @@ class Program:
         return bool(self.mode & (Mode.ANNEAL | Mode.PHASE_DOMAIN))
 
 
-def wanted_design(weights: Weights, settings: Settings, weight_bits: int | None = None) -> Design:
+def wanted_design(
+    weights: Weights,
+    settings: Settings,
+    weight_bits: int | None = None,
+    *,
+    wire_delays: Any = None,
+    feedback: ArrayLike | None = None,
+) -> Design:
     """The default core for a job. Its taps grow in powers of two, so that few cores are built."""
-    longest = _longest_delay(settings)
+    wiring = wiring_in_ticks(weights, wire_delays, feedback, settings.ticks)
+    return _design_for(wiring, settings, weight_bits)
+
+
+def with_array_for(weights: Weights, design: Design, *, delayed: bool = False) -> Design:
+    """The design, with the wires array if no other can run these weights, and room for them."""
+    counts = degrees(weights)
+    least = design.changed(wires=max(1, int(counts.sum())))
+    # Rounded up, so that similar jobs share a core.
+    room = 1 << (wires_needed(counts, least) - 1).bit_length()
+    wired = delayed or design.neurons > ARRAYS[design.array].most_neurons
+    room = min(room, design.neurons**2)
+    return design.changed(job_wires=room, wires=room if wired else 0)
+
+
+def _design_for(wiring: Wiring, settings: Settings, weight_bits: int | None) -> Design:
+    weights, longest = wiring.weights, _longest_delay(settings, wiring)
     if longest >= MAX_TAP_DEPTH:
         raise InputError(_too_long(longest, MAX_TAP_DEPTH, settings))
     build = "multiplier" if settings.detector == "multiplier" else "full"
-    return Design(
+    design = Design(
         weights.shape[0],
         weight_bits=weight_bits or max(5, _largest(weights).bit_length() + 1),
         build=build,
         tap_depth=max(32, 1 << longest.bit_length()),
     )
+    return with_array_for(weights, design, delayed=wiring.needs_wires)
 
 
 def plan(
@@ -86,17 +118,24 @@ def plan(
     *,
     held: ArrayLike | None = None,
     release: float | None = None,
+    wire_delays: Any = None,
+    feedback: ArrayLike | None = None,
 ) -> Program:
     """Plan runs from ±1 probes, or from initial phases in degrees, that record at their end.
 
-    Neurons that are ``held`` keep still for ``release`` periods or, without it, for ever. Refuses
-    whatever the design cannot do.
+    Neurons that are ``held`` keep still for ``release`` periods or, without it, for ever.
+    ``wire_delays[i, j]``, dense or scipy.sparse, is the degrees by which neuron j reaches neuron i
+    late. ``feedback`` has the degrees by which each neuron's feedback allows for its wires, in
+    place of what calibration would find. Refuses whatever the design cannot do.
     """
     pixels = np.asarray(probes) > 0
-    require_room(weights, design, _needed_blocks(settings, own_phases=phases is not None))
-    if (longest := _longest_delay(settings)) >= design.tap_depth:
-        raise InputError(_too_long(longest, design.tap_depth, settings))
+    wiring = wiring_in_ticks(weights, wire_delays, feedback, settings.ticks)
+    _require_fit(wiring, settings, design, own_phases=phases is not None)
     registers = registers_for(settings, design, weights)
+    if wiring.delays is not None:
+        registers["wire_mode"] |= int(WireMode.UNEVEN)
+    if wiring.feedback is not None:
+        registers["wire_mode"] |= int(WireMode.OWN_FEEDBACK)
     if phases is not None:
         registers["mode"] |= Mode.OWN_PHASES
     if held is not None:
@@ -107,20 +146,22 @@ def plan(
         registers["release"] = round(release * settings.ticks)
     # Separate streams, so that adding detuning to a job leaves its delays as they were.
     seeds, delays, detuning = map(np.random.default_rng, ((settings.seed, k) for k in range(3)))
-    degrees = _draw("delays", settings.delay, delays, pixels.shape)
+    late = _draw("delays", settings.delay, delays, pixels.shape)
     shares = _draw("detunings", settings.detune, detuning, pixels.shape)
     black = registers["start_phase"] / 2**design.phase_bits
     turns = np.asarray(0.0) if phases is None else np.asarray(phases) / 360 + black
     trims = {
         "phase": _nearest(turns % 1 * 2**TRIM_PHASE_BITS) % 2**TRIM_PHASE_BITS,
         "detune": _nearest(shares * registers["nominal"]),
-        "delay": _nearest(degrees * settings.ticks / 360),
+        "delay": _nearest(late * settings.ticks / 360) + wiring.shared,
+        "feedback": np.zeros(1, np.int64) if wiring.feedback is None else wiring.feedback,
     }
     if design.has(Block.TRIMS) and trims["detune"].max() >= 1 << design.phase_bits - 5:
         raise InputError(f"this much detuning needs more than {settings.ticks} ticks")
     return Program(
         design=design,
-        weights=weights,
+        weights=wiring.weights,
+        wire_delays=wiring.delays,
         registers=registers,
         probes=pixels,
         seeds=seeds.integers(2**32, size=len(pixels), dtype=np.uint32),
@@ -131,6 +172,22 @@ def plan(
         record_state=True,
         held=None if held is None else np.broadcast_to(np.asarray(held, bool), pixels.shape),
     )
+
+
+def _require_fit(wiring: Wiring, settings: Settings, design: Design, own_phases: bool) -> None:
+    longest = _longest_delay(settings, wiring)
+    blocks = _needed_blocks(settings, own_phases)
+    if longest or wiring.needs_wires:
+        blocks |= Block.DELAY_TAPS
+    if wiring.delays is not None and settings.anneal:
+        raise InputError("annealing cannot score a network whose wires differ in delay")
+    problem = _shortage(wiring.weights, design, blocks)
+    if not problem and wiring.needs_wires and not design.wired:
+        problem = f"the {design.array} array has one delay for each neuron, not for each wire"
+    if not problem and longest >= design.tap_depth:
+        problem = _too_long(longest, design.tap_depth, settings)
+    if problem:
+        raise InputError(problem + _remedy(wiring, design, blocks, longest))
 
 
 def padded_weights(program: Program) -> NDArray[np.int16]:
@@ -244,21 +301,51 @@ def _geometric_steps(start: float, end: float) -> int:
 
 def require_room(weights: Weights, design: Design, blocks: Block, biases: ArrayLike = 0) -> None:
     """Refuse a network that the core cannot hold, or a job that needs blocks which it lacks."""
+    if problem := _shortage(weights, design, blocks, biases):
+        raise InputError(problem + _remedy(Wiring(weights), design, blocks))
+
+
+def _remedy(wiring: Wiring, design: Design, blocks: Block, longest: int = 0) -> str:
+    """The options that build a core for a job, as like this core as they can be."""
+    weights = wiring.weights
+    builds = [name for name in (design.build, *BUILDS) if blocks in BUILDS[name].blocks]
+    if not builds or weights.shape[0] > MAX_NEURONS or longest >= MAX_TAP_DEPTH:
+        return ""
+    bits = max(design.weight_bits, _largest(weights).bit_length() + 1)
+    options = f"--neurons {weights.shape[0]} --weight-bits {bits} --build {builds[0]}"
+    if longest >= Design.tap_depth:
+        options += f" --tap-depth {1 << longest.bit_length()}"
+    dense = Design(weights.shape[0])
+    able = with_array_for(weights, dense, delayed=wiring.needs_wires or design.wired)
+    if able.wired:
+        counts = degrees(weights)
+        least = able.changed(wires=max(1, int(counts.sum())))
+        options += f" --array wires --wires {wires_needed(counts, least)}"
+    return f"; a core built with `{options}` can run this"
+
+
+def _shortage(weights: Weights, design: Design, blocks: Block, biases: ArrayLike = 0) -> str:
+    """What the core lacks for a job, or nothing."""
     if weights.shape[0] > design.neurons:
-        raise InputError(f"the network has {weights.shape[0]} neurons, the core {design.neurons}")
+        return f"the network has {weights.shape[0]} neurons, the core {design.neurons}"
     if (largest := _largest(weights)) > design.weight_limit:
-        raise InputError(
+        return (
             f"weights reach {largest}, but the core's {design.weight_bits}-bit weights "
             f"reach only {design.weight_limit}"
         )
     if lacking := blocks & ~design.blocks:
-        raise InputError(f"the {design.build} build lacks: {lacking.describe()}")
+        return f"the {design.build} build lacks: {lacking.describe()}"
     narrow = design.max_sum_bits or np.any(biases)
     if narrow and (largest := _largest_sum(weights, biases)) > design.sum_limit:
-        raise InputError(
+        return (
             f"a neuron's sum could reach {largest}, but the core's {design.sum_bits}-bit sums "
             f"reach only {design.sum_limit}"
         )
+    if design.wired and wires_needed(counts := degrees(weights), design) > design.wires:
+        if counts.sum() > design.wires:
+            return f"the network has {counts.sum()} one-way wires, the core {design.wires}"
+        return f"the network's wires are too unevenly spread for the core's {design.lanes} lanes"
+    return ""
 
 
 def _needed_blocks(settings: Settings, own_phases: bool) -> Block:
@@ -280,9 +367,10 @@ def _too_long(longest: int, depth: int, settings: Settings) -> str:
     )
 
 
-def _longest_delay(settings: Settings) -> int:
-    wiring = int(_nearest(extremes(settings.delay)[1] * settings.ticks / 360))
-    return max(wiring, _sample_ticks(settings))
+def _longest_delay(settings: Settings, wiring: Wiring) -> int:
+    late = int(_nearest(extremes(settings.delay)[1] * settings.ticks / 360)) + wiring.longest
+    chosen = 0 if wiring.feedback is None else int(wiring.feedback.max())
+    return max(late, _sample_ticks(settings) + chosen)
 
 
 def _sample_ticks(settings: Settings) -> int:

@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from pllonn.design import LOCK_LAG, NEURON_STRIDE, RATE_BITS, SCORE_LAG, SECTOR_BITS, Block
 from pllonn.program import Program
-from pllonn.registers import Mode
+from pllonn.registers import Mode, WireMode
 from pllonn.sim.model import blocks
 from pllonn.sim.model.blocks import DelayLine, Gains, Numbers, Pfd, Twins
 from pllonn.sim.model.synapses import Synapses
+from pllonn.sim.model.wires import DelayedSums, crossings
 from pllonn.state import TRIM_PHASE_BITS, state_fields
 from pllonn.types import Bits, Integers
 
@@ -67,7 +68,24 @@ class Neurons:
         self.outputs = deque([output] * (design.lag + SCORE_LAG + 1), design.lag + SCORE_LAG + 1)
         self._sectors = deque([self._sector()] * design.lag, design.lag)
         self.levels = synapses.levels(synapses.spins(output))[np.newaxis]
+        self._build_wires(program, trims, whole_state)
         self._build_delay_lines(trims.get("delay", np.zeros(shape, int)), mode, whole_state)
+
+    def _build_wires(self, program: Program, trims: dict[str, Integers], whole_state: bool) -> None:
+        """A neuron's ``crossing`` is how late its sum is expected to be."""
+        design, output = self._design, self.outputs[0]
+        mode = WireMode(self._registers.get("wire_mode", 0))
+        self.crossing = trims.get("feedback", np.zeros(output.shape, np.int64))
+        if Mode.CALIBRATED in program.mode and WireMode.OWN_FEEDBACK not in mode:
+            self.crossing = self.crossing + crossings(program)
+        self.doubt, self._wires = np.zeros(output.shape, np.int8), None
+        if program.wire_delays is not None:
+            self._wires = DelayedSums(program.weights, program.wire_delays, output)
+            self._own_line = DelayLine(output, int(self.crossing.max()) + 1)
+            self._own_line.set_delays(self.crossing)
+        if whole_state:
+            length = max(len(self.outputs), design.lag + design.tap_depth)
+            self.outputs = deque([output] * length, length)
 
     def _build_delay_lines(self, delays: Integers, mode: Mode, whole_state: bool) -> None:
         depth = self._design.tap_depth if whole_state else int(delays.max()) + 1
@@ -75,6 +93,7 @@ class Neurons:
             self.match = _calibrate(delays, depth)
         else:
             self.match = np.full_like(delays, self._registers["match"])
+        self.match += self.crossing
         self.tap = DelayLine(self.product if self._multiplies else self.outputs[0], depth)
         self.tap.set_delays(delays)
         late = self._design.lag - 1
@@ -83,17 +102,11 @@ class Neurons:
 
     def step(self) -> Bits:
         """Make one tick. Gives, for each neuron, whether its comparator opposes its output."""
-        lag = self._design.lag
-        if self.ticks % lag == 0:
-            self._sum()
-        level = self.levels[self.ticks % lag]
-        verdict = level > self.dither if self._anneals else level > 0
-        opposed = verdict != self.outputs[lag - 1]
-
+        total, verdict, opposed = self._hear_wires(self._wires) if self._wires else self._hear()
         feedback = self.feedback_line.push(self._local())
         if self._multiplies:
             error = self.product
-            total = self.tap.push(((level - self.spins[self.ticks % lag]) / 2).astype(self._dtype))
+            total = self.tap.push(total.astype(self._dtype))
             self.product = np.where(feedback, total, -total)
         else:
             error = (self.pfd.up.view(np.int8) - self.pfd.down.view(np.int8)).astype(self._dtype)
@@ -104,6 +117,25 @@ class Neurons:
         self._stir()
         self.ticks += 1
         return opposed
+
+    def _hear(self) -> tuple[Numbers, Bits, Bits]:
+        """The sums, if a multiplier needs them; the comparators' verdicts; and which oppose."""
+        lag = self._design.lag
+        if self.ticks % lag == 0:
+            self._sum()
+        level = self.levels[self.ticks % lag]
+        verdict = level > self.dither if self._anneals else level > 0
+        total = (level - self.spins[self.ticks % lag]) / 2 if self._multiplies else level
+        return total, verdict, verdict != self.outputs[lag - 1]
+
+    def _hear_wires(self, wires: DelayedSums) -> tuple[Numbers, Bits, Bits]:
+        """Likewise for uneven wires, whose sums may disagree for a while but edges are restless."""
+        own, before = self.outputs[self._design.lag - 1], self.outputs[self._design.lag]
+        total, expected = wires.push(own), self._own_line.push(own)
+        verdict = (total > 0) | (total == 0) & expected
+        differs, tired = verdict != expected, self.doubt >= self._registers["quiet_ticks"] // 2
+        self.doubt = (self.doubt + ~tired) * differs
+        return total, verdict, differs & tired | (own != before)
 
     def _hold(self, free: Bits, opposed: Bits) -> Bits:
         """Silence the held neurons' detectors. No run is quiet while a release is to come."""
@@ -182,7 +214,7 @@ class Neurons:
     def keep(self, runs: Bits) -> None:
         """Drop the other runs. Allowed when ``ticks`` is a multiple of the lag."""
         for name in (
-            *("phase", "integrator", "product", "sampled", "match"),
+            *("phase", "integrator", "product", "sampled", "match", "crossing", "doubt"),
             *("noise", "dither", "dither_negative", "_detune"),
         ):
             setattr(self, name, getattr(self, name).compress(runs, axis=0))
@@ -192,6 +224,9 @@ class Neurons:
         for line in (self.outputs, self._sectors):
             line.extend([values.compress(runs, axis=0) for values in line])
         self.levels = self.levels[-1:].compress(runs, axis=1)
+        if self._wires:
+            self._wires.keep(runs)
+            self._own_line.keep(runs)
         self.tap.keep(runs)
         self.feedback_line.keep(runs)
 

@@ -1,0 +1,108 @@
+"""A network as lists of wires: their delays in ticks, and the room that they take in a core."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pllonn.design import Design
+from pllonn.errors import InputError
+from pllonn.types import Integers, Weights
+
+
+class Wiring(NamedTuple):
+    """Weights with their delays, in whole ticks.
+
+    Attributes:
+        weights: From ``wire_list``, if there are ``delays``.
+        delays: For each stored weight, how late it is beyond ``shared``. None if none is.
+        shared: For each neuron, the delay that all its wires have. It goes on the neuron's tap.
+        feedback: For each neuron, the feedback delay that was chosen for these wires, or None.
+    """
+
+    weights: Weights
+    delays: Integers | None = None
+    shared: Integers | int = 0
+    feedback: Integers | None = None
+
+    @property
+    def needs_wires(self) -> bool:
+        """Whether only the wires array can run it."""
+        return self.delays is not None or self.feedback is not None
+
+    @property
+    def longest(self) -> int:
+        """The longest delay of any wire or feedback."""
+        rest = [int(each.max()) for each in (self.delays, self.feedback) if each is not None]
+        return int(np.max(self.shared)) + max(rest, default=0)
+
+
+def wiring_in_ticks(
+    weights: Weights, delays: Any, feedback: ArrayLike | None, ticks: int
+) -> Wiring:
+    """Round the degrees of a matrix of delays, dense or scipy.sparse, and of feedback delays."""
+    neurons = weights.shape[0]
+    if feedback is not None:
+        if np.shape(feedback) != (neurons,):
+            raise InputError(f"{np.size(feedback)} feedback delays do not fit {neurons} neurons")
+        feedback = _whole_ticks(feedback, ticks)
+    if delays is None:
+        return Wiring(weights, feedback=feedback)
+    if np.shape(delays) != weights.shape:
+        raise InputError(f"delays of shape {np.shape(delays)} do not fit {neurons} neurons")
+    wires = wire_list(weights)
+    if not wires.nnz:
+        return Wiring(weights, feedback=feedback)
+    counts, shared = np.diff(wires.indptr), np.zeros(neurons, np.int64)
+    table = delays.tocsr() if hasattr(delays, "nnz") else np.asarray(delays)
+    late = _whole_ticks(np.ravel(table[np.repeat(range(neurons), counts), wires.indices]), ticks)
+    # A tap's delay is added to the feedback's by calibration, and a chosen one is already whole.
+    if feedback is None:
+        shared[counts > 0] = np.minimum.reduceat(late, wires.indptr[:-1][counts > 0])
+        late -= np.repeat(shared, counts)
+    if late.any():
+        return Wiring(wires, late, shared, feedback)
+    return Wiring(weights, None, shared, feedback)
+
+
+def wire_list(weights: Weights) -> Weights:
+    """The weights as a scipy CSR array that stores each non-zero one once, in order."""
+    from scipy import sparse
+
+    wires = sparse.csr_array(weights, copy=True)
+    wires.sum_duplicates()
+    wires.eliminate_zeros()
+    return wires
+
+
+def degrees(weights: Weights) -> Integers:
+    """How many wires come into each neuron."""
+    if isinstance(weights, np.ndarray):
+        return np.count_nonzero(weights, axis=1)
+    return np.diff(wire_list(weights).indptr).astype(np.int64)
+
+
+def rows_taken(counts: Integers, design: Design) -> Integers:
+    """(slots, lanes) The rows of its lane's list that each neuron takes; never none."""
+    padded = np.pad(counts, (0, -len(counts) % design.lanes))
+    return np.maximum(1, -(-padded // design.columns)).reshape(-1, design.lanes)
+
+
+def wires_needed(counts: Integers, design: Design) -> int:
+    """``design.wires`` if that holds neurons with so many wires, or else a number that does."""
+    busiest, total = int(rows_taken(counts, design).sum(axis=0).max()), int(counts.sum())
+    if busiest <= design.list_rows:
+        return max(total, design.wires)
+    enough = max(total, design.wires)
+    while (
+        design.changed(fold=design.fold, columns=design.columns, wires=enough).list_rows < busiest
+    ):
+        enough += enough // 16 + 1
+    return enough
+
+
+def _whole_ticks(degrees: ArrayLike, ticks: int) -> Integers:
+    values = np.asarray(degrees, dtype=float)
+    if not ((values >= 0) & (values <= 36000)).all():
+        raise InputError("delays of wires and of feedback must be from 0 to 36000 degrees")
+    return np.floor(values * ticks / 360 + 0.5).astype(np.int64)
