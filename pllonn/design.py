@@ -27,7 +27,7 @@ RATE_BITS = 16
 # One step of geometric cooling takes 1, and 2**-DECAY_SHIFT of the dither's amplitude.
 DECAY_SHIFT = 3
 # Width of the tick on which held neurons are let go.
-RELEASE_BITS = 20
+RELEASE_BITS = 16
 # Top bits of neuron 1's phase from which the fast clock is derived.
 SECTOR_BITS = 12
 # From this fold up, a lane has time to add a step to a phase on the clock after working it out.

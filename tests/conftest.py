@@ -11,6 +11,14 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(pytestconfig):
+    """Compiled simulators stay in pytest's cache, which all workers share, not in the user's."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PLLONN_CACHE", str(pytestconfig.cache.mkdir("simulators")))
+        yield
+
+
 class Cli:
     """Runs `pllonn ...` in this process. A traceback fails the test."""
 

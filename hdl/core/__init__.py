@@ -165,6 +165,7 @@ class Core(wiring.Component):
         m.d.comb += [
             hold.enabled.eq(sequencer.mode.hold),
             hold.release.eq(registers.values.release),
+            hold.ticks.eq(sequencer.ticks),
             bank.held.eq(hold.held),
             detector.enabled.eq(~anneals(sequencer.mode) & ~hold.pending),
             detector.opposed.eq(bank.opposed),

@@ -19,7 +19,7 @@ class Hold(wiring.Component):
     window : In(BUS)
     beats : In(beat_signature(design))
     enabled : In(1)
-    release : In(RELEASE_BITS)
+    release, ticks : In(RELEASE_BITS)
     held : Out(design.lanes)
         On the coming beat.
     pending : Out(1)
@@ -30,6 +30,7 @@ class Hold(wiring.Component):
     beats: Beats
     enabled: Signal
     release: Signal
+    ticks: Signal
     held: Signal
     pending: Signal
 
@@ -41,6 +42,7 @@ class Hold(wiring.Component):
                 "beats": In(beat_signature(design)),
                 "enabled": In(1),
                 "release": In(RELEASE_BITS),
+                "ticks": In(RELEASE_BITS),
                 "held": Out(design.lanes),
                 "pending": Out(1),
             }
@@ -51,13 +53,11 @@ class Hold(wiring.Component):
         m.submodules.bits = bits = self._bits
         wiring.connect(m, wiring.flipped(self.window), bits.window)
         wiring.connect(m, wiring.flipped(self.beats), bits.beats)
-        left, holding = Signal.like(self.release), Signal()
+        holding = Signal()
         m.d.comb += self.held.eq(Mux(holding, bits.bits, 0))
         with m.If(self.beats.initialise):
-            m.d.sync += [left.eq(self.release), holding.eq(self.enabled)]
+            m.d.sync += holding.eq(self.enabled)
             m.d.sync += self.pending.eq(self.enabled & self.release.any())
-        with m.Elif(tick_ends(self.beats) & self.pending):
-            m.d.sync += left.eq(left - 1)
-            with m.If(left == 1):
-                m.d.sync += [holding.eq(0), self.pending.eq(0)]
+        with m.Elif(tick_ends(self.beats) & self.pending & (self.ticks + 1 == self.release)):
+            m.d.sync += [holding.eq(0), self.pending.eq(0)]
         return m

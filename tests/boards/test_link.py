@@ -14,6 +14,7 @@ from scratch_core import (
     ScratchModel,
     assert_agree,
     emulate_scratch,
+    exercise,
     random_operations,
     write,
 )
@@ -99,8 +100,7 @@ def test_a_thousand_faults_give_no_wrong_answer():
     for seed, baud_error in enumerate([0, -0.02, 0.02]):
         line = FaultyLine(emulate_scratch(baud_error=baud_error), gap=200, seed=seed)
         bus, model, rng = LinkBus(line, first_tag=0), ScratchModel(), np.random.default_rng(seed)
-        while line.faults.total() < 400:
-            assert_agree(bus, model, random_operations(rng, 3, 4))
+        exercise(bus, model, rng, until=lambda line=line: line.faults.total() >= 400)
         assert bus.repeats > 200
         faults += line.faults
     assert len(faults) == 6, "each kind of damage, in each direction"

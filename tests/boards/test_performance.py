@@ -1,4 +1,4 @@
-"""Guards on what is exact in docs/results/hardware.md: clock counts and synthesis counts."""
+"""Guards on the clock counts and synthesis counts in docs/results/hardware.md."""
 
 import numpy as np
 import pytest
@@ -6,14 +6,8 @@ import pytest
 from pllonn.boards.resources.parts import PARTS
 from pllonn.boards.resources.synthesis import synthesize
 from pllonn.design import Design
-from pllonn.hdl.core.oscillators import OscillatorLane
-from pllonn.hdl.neuron import Slots
-from pllonn.hdl.synapses.event.accumulator import Accumulator
-from pllonn.hdl.synapses.event.snapshot import Snapshot
 from pllonn.hdl.synapses.event.weight_bank import WeightBank
-from pllonn.hdl.synapses.parallel.table_loader import EntryAdder
-from pllonn.hdl.synapses.parallel.table_row import TableRow
-from pllonn.scripts.benchmarks.hardware import ULX3S, ZYNQ, ZYNQ_EVENT, ZYNQ_PARALLEL
+from pllonn.scripts.benchmarks.hardware import ULX3S, ZYNQ_EVENT, ZYNQ_PARALLEL
 from pllonn.scripts.benchmarks.support import hopfield_peer
 from pllonn.scripts.benchmarks.support.clock_counts import count_clocks, standard_job
 
@@ -31,25 +25,11 @@ def test_a_recall_takes_few_clocks(design, preset, clocks_per_neuron):
     assert count.exact == count.like_the_model == 1
 
 
-def luts(block):
-    return synthesize(block, ZYNQ).luts
-
-
-def room_for_a_neuron(design, rest):
-    """`rest` is what `pllonn fit` counts for the whole core beyond the repeated blocks."""
-    return (ZYNQ.usable.luts - rest) / design.neurons
-
-
-def test_a_neuron_of_the_largest_core_stays_small():
-    accumulator = Accumulator(weight_bits=5, sum_bits=LARGEST.sum_bits, columns=LARGEST.columns)
-    shared = luts(OscillatorLane(LARGEST, Slots())) + luts(Snapshot(LARGEST))
-    assert luts(accumulator) + shared / LARGEST.fold <= room_for_a_neuron(LARGEST, rest=7500)
-
-
-def test_a_neuron_of_the_parallel_core_stays_small():
-    used = sum(luts(block(PARALLEL)) for block in (TableRow, EntryAdder))
-    used += luts(OscillatorLane(PARALLEL, Slots()))
-    assert used <= room_for_a_neuron(PARALLEL, rest=2900)
+@pytest.mark.slow
+@pytest.mark.parametrize("design", [LARGEST, PARALLEL], ids=["event", "parallel"])
+def test_the_largest_cores_fit_the_zynq(cli, design):
+    options = "--neurons", design.neurons, "--build", design.build, "--array", design.array
+    assert cli.json("fit", "--part", "xc7z020", *options)["fits"]
 
 
 def test_weights_take_no_spare_block_ram():

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import serial
-from scratch_core import ScratchModel, assert_agree, emulate_scratch, random_operations
+from scratch_core import ScratchModel, assert_agree, emulate_scratch, exercise, random_operations
 
 from pllonn.boards import serial_bus
 from pllonn.boards.serial_bus import SerialBus
@@ -55,8 +55,7 @@ def test_faults_are_ridden_out_in_real_time():
     line = FaultyLine(emulate_scratch(), gap=300, seed=0)
     model, rng = ScratchModel(), np.random.default_rng(0)
     with serve(line) as port, SerialBus(port) as bus:
-        while line.faults.total() < 10:
-            assert_agree(bus, model, random_operations(rng, 3, 4))
+        exercise(bus, model, rng, until=lambda: line.faults.total() >= 10)
     assert bus.repeats
 
 
@@ -70,8 +69,7 @@ def test_a_board_that_dawdles_does_nothing_twice():
 
     with serve(Device(dawdle)) as port, SerialBus(port) as bus:
         model, rng = ScratchModel(), np.random.default_rng(0)
-        while bus.repeats < 3:
-            assert_agree(bus, model, random_operations(rng, 3, 4))
+        exercise(bus, model, rng, until=lambda: bus.repeats >= 3)
 
 
 @pytest.mark.parametrize(

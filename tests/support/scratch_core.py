@@ -108,3 +108,12 @@ def random_operations(rng, count, longest):
 
 def assert_agree(bus, model, operations):
     assert [words.tolist() for words in bus.transact(operations)] == model.transact(operations)
+
+
+def exercise(bus, model, rng, until, most_rounds=2000):
+    """Compare a few operations at a time, until something has happened often enough."""
+    for _ in range(most_rounds):
+        assert_agree(bus, model, random_operations(rng, 3, 4))
+        if until():
+            return
+    raise AssertionError(f"it had not happened after {most_rounds} rounds")
