@@ -6,7 +6,7 @@ from typing import Any
 from amaranth.hdl import Shape, Value
 from amaranth.lib import data
 
-from pllonn.design import RATE_BITS, Design
+from pllonn.design import Design
 from pllonn.registers import Mode, core_registers
 from pllonn.state import Field, oscillator_fields, oscillator_trims
 
@@ -50,6 +50,6 @@ def controls_layout(design: Design) -> data.StructLayout:
             # Step the noise generator; draw new dither of this peak size from it.
             "stir": 1,
             "draw": 1,
-            "amplitude": max(0, registers["dither"].bits - RATE_BITS),
+            "amplitude": design.level_bits,
         }
     )

@@ -277,6 +277,12 @@ class Design:
         return (1 << self.sum_bits - 1) - 1
 
     @property
+    def level_bits(self) -> int:
+        """Width of the level that falls during an anneal: the dither's peak, or the pull."""
+        dither = min(self.sum_bits, 16) if self.has(Block.DITHER) else 0
+        return max(dither, OFFSET_BITS if self.has(Block.ANNEALER) else 0)
+
+    @property
     def gain_shift(self) -> int:
         """Fraction bits of the annealer's gain."""
         return max(9, self.weight_bits + 3)

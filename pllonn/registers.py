@@ -11,7 +11,6 @@ from pllonn.design import (
     ARRAYS,
     BUILDS,
     GAIN_BITS,
-    OFFSET_BITS,
     PAGE_NEURONS,
     RATE_BITS,
     RELEASE_BITS,
@@ -134,7 +133,7 @@ def core_registers(design: Design) -> RegisterMap:
 
     waves, anneals = partial(only, SQUARE_WAVE), partial(only, Block.ANNEALER)
     phase, neurons = design.phase_bits, design.neurons
-    dither = only(Block.DITHER, min(design.sum_bits, 16) + RATE_BITS)
+    dither = only(SCORING, design.level_bits + RATE_BITS)
     delay = only(Block.DELAY_TAPS, design.delay_bits)
     pages = ((neurons - 1) // PAGE_NEURONS).bit_length()
     r, w, rw = Access.READ, Access.WRITE, Access.READ_WRITE
@@ -172,16 +171,14 @@ def core_registers(design: Design) -> RegisterMap:
         ("divide", rw, only(Block.SAMPLING_FLOP, 6), "Fast clocks in a period of neuron 1."),
         ("jitter", rw, only(Block.JITTER, phase - 4), "Added to or taken from each step."),
         ("seed", rw, only(Block.JITTER | SCORING, 32), "Seeds jitter, dither and random starts."),
-        ("dither", rw, dither, "Peak dither at each restart, with 16 fraction bits."),
-        ("cooling", rw, dither, "Taken from the peak at each draw; if GEOMETRIC, steps a draw."),
-        ("redraw", rw, only(Block.DITHER, 14), "Ticks between draws of the dither."),
+        ("dither", rw, dither, "Peak dither, or the annealer's pull, at each restart, in 2^-16."),
+        ("cooling", rw, dither, "Taken from that at each draw; if GEOMETRIC, steps a draw."),
+        ("redraw", rw, only(Block.DITHER, 14), "Ticks between draws; 0 in the phase domain."),
         ("restarts", rw, only(SCORING, 16), "Runs that one start makes when annealing."),
         ("state_word", rw, 12, "The word that `state` and `trim` give access to."),
         ("max_sum_bits", r, 8, "Sums are no wider than this; 0 if any weights fit."),
         ("restarts_left", r, only(SCORING, 16), "Restarts not made yet, and the latest."),
         ("gain", rw, anneals(GAIN_BITS), f"The annealer's gain, in 2^-{design.gain_shift}."),
-        ("pull", rw, anneals(OFFSET_BITS + RATE_BITS), "Its pull at each restart, in 2^-16."),
-        ("pull_step", rw, anneals(OFFSET_BITS + RATE_BITS), "Taken from the pull after each tick."),
         ("target_low", rw, anneals(min(32, design.score_bits)), "The score that is enough."),
         ("target_high", rw, anneals(max(0, design.score_bits - 32)), "Its bits above those 32."),
         ("release", rw, waves(RELEASE_BITS), "Ticks for which neurons are held; 0 is for ever."),

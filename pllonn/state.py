@@ -68,7 +68,7 @@ def oscillator_fields(design: Design) -> dict[str, Field]:
     if design.has(Block.JITTER | Block.DITHER):
         fields["noise"] = Field(32)
     if design.has(Block.DITHER):
-        fields["dither"] = Field(min(design.sum_bits, 16))
+        fields["dither"] = Field(design.level_bits)
         fields["dither_negative"] = Field(1)
     return fields
 

@@ -12,7 +12,7 @@ from pllonn.design import Design
 from pllonn.hdl.axi import AxiCore
 from pllonn.orthogonal.design import FilterDesign
 
-FULLEST_FIRST = ("full", "ising", "lean")
+FULLEST_FIRST = ("full", "lean")
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from pllonn.hdl.core.neurons import Neurons
 from pllonn.hdl.core.scorer import Scorer
 from pllonn.hdl.core.sequencer import Sequencer
 from pllonn.hdl.core.state_port import StatePort
+from pllonn.hdl.core.timebase import Schedule
 from pllonn.hdl.core.upload import Upload
 from pllonn.hdl.layouts import anneals
 from pllonn.hdl.neuron import Slots
@@ -105,6 +106,8 @@ class Core(wiring.Component):
         self._open_state(m, registers, sequencer, bank)
         if design.has(SQUARE_WAVE):
             self._detect_lock(m, registers, sequencer, bank)
+        if design.has(SCORING):
+            self._cool(m, registers, sequencer, bank)
         self._keep_answer(m, registers, sequencer, bank)
         self._show_outputs(m, array)
         return m
@@ -174,6 +177,18 @@ class Core(wiring.Component):
             registers.values.lock_tick.eq(detector.lock_tick),
             sequencer.lock.eq(detector.lock),
             self.locked.eq(detector.locked),
+        ]
+
+    def _cool(self, m: Module, registers: RegisterFile, sequencer: Sequencer, bank: Bank) -> None:
+        m.submodules.schedule = schedule = Schedule(self.design)
+        wiring.connect(m, sequencer.beats, schedule.beats)
+        for name in ("dither", "cooling", "redraw"):
+            m.d.comb += getattr(schedule, name).eq(getattr(registers.values, name))
+        m.d.comb += [
+            schedule.anneal.eq(anneals(sequencer.mode)),
+            schedule.geometric.eq(sequencer.mode.geometric),
+            bank.draw.eq(schedule.draw),
+            bank.level.eq(schedule.amplitude),
         ]
 
     def _keep_answer(

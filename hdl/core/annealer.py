@@ -1,4 +1,4 @@
-"""The bank of phase-domain neurons, with their schedule and their random starts."""
+"""The bank of phase-domain neurons, with their random starts."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,9 +7,10 @@ from amaranth.build import Platform
 from amaranth.hdl import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib.wiring import In, Out
 
-from pllonn.design import OFFSET_BITS, RATE_BITS, START_TAPS, Design
+from pllonn.design import OFFSET_BITS, START_TAPS, Design
+from pllonn.hdl.arithmetic import registered
 from pllonn.hdl.core.bank import Bank, Lane
-from pllonn.hdl.core.beats import delayed, tick_ends
+from pllonn.hdl.core.beats import delayed
 from pllonn.hdl.phase_neuron import PhaseNeuron
 from pllonn.program import Program
 from pllonn.state import annealer_fields
@@ -63,7 +64,7 @@ class Annealer(Bank):
     A tick must not begin before the last one's outputs have come. No neuron is ever ``opposed``.
     """
 
-    REGISTERS = ("gain", "pull", "pull_step")
+    REGISTERS = ("gain",)
 
     def __init__(self, design: Design, preload: Program | None) -> None:
         super().__init__(design, annealer_fields(), preload)
@@ -71,7 +72,7 @@ class Annealer(Bank):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         design, beats = self.design, self.beats
-        late, pull = delayed(m, beats, design, PhaseNeuron.latency), self._fade_pull(m)
+        late, pull = delayed(m, beats, design, PhaseNeuron.latency), registered(m, self.level)
         noise, outputs = self._start_bits(m), []
         for index in range(design.lanes):
             m.submodules[f"lane{index}"] = lane = AnnealerLane(design, self.first_trims(index))
@@ -92,17 +93,6 @@ class Annealer(Bank):
             outputs.append(lane.next_output)
         m.d.comb += self.offer(late, outputs)
         return m
-
-    def _fade_pull(self, m: Module) -> Value:
-        """The whole part of a level that falls by ``pull_step`` after each tick, down to 0."""
-        level, ended = Signal.like(self.registers.pull), Signal()
-        m.d.sync += ended.eq(tick_ends(self.beats))
-        lower = level - self.registers.pull_step
-        with m.If(self.beats.initialise):
-            m.d.sync += level.eq(self.registers.pull)
-        with m.Elif(ended):
-            m.d.sync += level.eq(Mux(lower[-1], 0, lower))
-        return level[RATE_BITS:]
 
     def _start_bits(self, m: Module) -> Value:
         """A shift register's sequence from the coming beat's first neuron on, whatever the fold."""

@@ -29,6 +29,9 @@ class Bank(wiring.Component):
         An input for each name in ``REGISTERS``.
     seed : In(32)
         That of this restart, from the cycle before it is initialised.
+    draw : In(1)
+    level : In(design.level_bits)
+        From the ``Schedule``.
     pixels, held : In(design.lanes)
     totals : In(signed(design.delivered_bits)).array(design.lanes)
         The probe, the neurons that must keep still, and the sums, for the coming beat.
@@ -52,6 +55,8 @@ class Bank(wiring.Component):
     mode: Any
     registers: Any
     seed: Signal
+    draw: Signal
+    level: Signal
     pixels: Signal
     held: Signal
     totals: list[Signal]
@@ -76,6 +81,8 @@ class Bank(wiring.Component):
                     wiring.Signature({name: Out(registers[name].bits) for name in self.REGISTERS})
                 ),
                 "seed": In(32),
+                "draw": In(1),
+                "level": In(design.level_bits),
                 "pixels": In(lanes),
                 "held": In(lanes),
                 "totals": In(signed(design.delivered_bits)).array(lanes),

@@ -11,7 +11,7 @@ from amaranth.lib.wiring import In, Out
 from pllonn.design import NEURON_STRIDE, SECTOR_BITS, Block, Design
 from pllonn.hdl.core.bank import Bank, Lane
 from pllonn.hdl.core.beats import delayed, tick_ends
-from pllonn.hdl.core.timebase import LeakTimer, Schedule
+from pllonn.hdl.core.timebase import LeakTimer
 from pllonn.hdl.layouts import SHARED_REGISTERS, controls_layout, state_layout, trim_layout
 from pllonn.hdl.neuron import MultiplierNeuron, Neuron, Slots, beat_members
 from pllonn.hdl.phase_correction import FastClock
@@ -68,7 +68,7 @@ class OscillatorLane(Lane):
 class Oscillators(Bank):
     """Outputs come a cycle after their beat, or two if ``design.pipelined``."""
 
-    REGISTERS = (*SHARED_REGISTERS, "leak_rate", "divide", "dither", "cooling", "redraw")
+    REGISTERS = (*SHARED_REGISTERS, "leak_rate", "divide")
 
     def __init__(self, design: Design, slots: Slots, preload: Program | None) -> None:
         self._slots = slots
@@ -115,19 +115,8 @@ class Oscillators(Bank):
             controls.initialise.eq(self.beats.initialise),
             controls.calibrate.eq(self.beats.calibrate),
         ]
-        draw: Any = 0
-        if design.has(Block.DITHER):
-            m.submodules.schedule = schedule = Schedule(design)
-            wiring.connect(m, wiring.flipped(self.beats), schedule.beats)
-            draw = schedule.draw
-            m.d.comb += [
-                schedule.anneal.eq(self.mode.anneal),
-                schedule.geometric.eq(self.mode.geometric),
-                schedule.dither.eq(registers.dither),
-                schedule.cooling.eq(registers.cooling),
-                schedule.redraw.eq(registers.redraw),
-                controls.amplitude.eq(schedule.amplitude),
-            ]
+        draw = self.draw & self.mode.anneal
+        m.d.comb += controls.amplitude.eq(self.level)
         m.d.comb += [controls.draw.eq(draw), controls.stir.eq(draw | (registers.jitter != 0))]
         if design.has(Block.SAMPLING_FLOP):
             m.d.comb += controls.fast_clock.eq(self._fast_clock(m, first_lane))

@@ -1,4 +1,4 @@
-"""The strobes that all square-wave neurons share."""
+"""The strobes and the schedule that all neurons share."""
 
 from amaranth.build import Platform
 from amaranth.hdl import Cat, Module, Mux, Signal
@@ -40,7 +40,7 @@ class LeakTimer(wiring.Component):
 
 
 class Schedule(wiring.Component):
-    """Draw dither on the first tick and every ``redraw`` ticks, cooler each time, down to 0.
+    """Draw on the first tick and every ``redraw`` ticks, at a lower level each time, down to 0.
 
     Members
     -------
@@ -52,7 +52,7 @@ class Schedule(wiring.Component):
         The registers of those names.
     draw : Out(1)
     amplitude : Out
-        The peak size of this tick's draw.
+        The level: the peak size of this tick's dither, or the phase-domain neurons' pull.
     """
 
     beats: Beats
@@ -73,7 +73,7 @@ class Schedule(wiring.Component):
                 "anneal": In(1),
                 "geometric": In(1),
                 "draw": Out(1),
-                "amplitude": Out(registers["dither"].bits - RATE_BITS),
+                "amplitude": Out(design.level_bits),
             }
         )
 

@@ -25,14 +25,15 @@ def plan_anneal(
 ) -> Program:
     """Plan a run for each seed, from random spins or from its row of ``starts``.
 
-    The other arguments are the registers of those names. Refuses whatever the design cannot do.
+    ``pull`` and ``pull_step`` go in the registers ``dither`` and ``cooling``, and the rest in those
+    of their own names. Refuses whatever the design cannot do.
     """
     shape, fields = (len(seeds), weights.shape[0]), np.asarray(biases, np.int64)
     require_room(weights, design, Block.ANNEALER, fields)
     mode = Mode.PHASE_DOMAIN
     mode |= Mode.FROM_PROBE * (starts is not None) | Mode.STOP_AT_TARGET * (target is not None)
     values = {"active": shape[1], "mode": int(mode), "tick_limit": ticks, "restarts": restarts}
-    values |= {"gain": gain, "pull": pull, "pull_step": pull_step}
+    values |= {"gain": gain, "dither": pull, "cooling": pull_step}
     values |= split_score(design, target or 0)
     return Program(
         design=design,

@@ -23,7 +23,7 @@ from pllonn.settings import Settings
 def command(request: CoreRequest, net: Path | None, name: str, as_json: bool) -> None:
     """Count what a core with its AXI4-Lite port takes on a part, by synthesis with Yosys.
 
-    Without --build, this counts the fullest of the full, ising and lean builds that fits.
+    Without --build, this counts the full build or, if that does not fit, the lean one.
     NET gives only the size.
     """
     part = find_part(name)

@@ -27,7 +27,7 @@ class PhaseNeurons:
     """Some anneals of a program, stepped together. Arrays are (anneals, neurons)."""
 
     def __init__(self, program: Program, runs: Integers, seeds: NDArray[np.uint32]) -> None:
-        self._program, self._pull, self.ticks = program, program.registers["pull"], 0
+        self._program, self._pull, self.ticks = program, program.registers["dither"], 0
         self._bias = program.trims["bias"][runs]
         self.offset = _starts(seeds, program.probes.shape[1])
         if Mode.FROM_PROBE in program.mode:
@@ -50,7 +50,7 @@ class PhaseNeurons:
         low = (1 << OFFSET_BITS - PULL_PHASE_BITS) - 1
         self.offset = offset.clip(-_END, _END - 1) & ~low | offset & low
         self.drift = drift * (self.offset == offset)
-        self._pull = max(0, self._pull - program.registers["pull_step"])
+        self._pull = max(0, self._pull - program.registers["cooling"])
         self.ticks += 1
         return (spins * (field + self._bias)).sum(axis=1)
 
