@@ -122,8 +122,8 @@ class Design:
         fold: Neurons that share one lane, which steps one of them each clock. 0 chooses.
         columns: Columns of weights that the event array applies each clock, or wires that each
             lane of the wires array reads. 0 chooses.
-        max_sum_bits: Makes sums no wider than this, and refuses weights that could overflow them.
-            0 leaves room for any weights.
+        max_sum_bits: The width of sums; weights and biases that could overflow them are refused.
+            0 leaves room for any weights, though not for biases beside the largest.
         wires: One-way wires, or non-zero weights, that the wires array holds. 0 chooses.
         job_wires: What to choose, should the array be or become ``wires``. No part of the core.
     """
@@ -269,7 +269,7 @@ class Design:
     @property
     def sum_bits(self) -> int:
         """Width of a weighted sum, signed."""
-        return min((self.neurons * self.weight_limit).bit_length() + 1, self.max_sum_bits or 32)
+        return self.max_sum_bits or (self.neurons * self.weight_limit).bit_length() + 1
 
     @property
     def sum_limit(self) -> int:

@@ -1,37 +1,44 @@
-"""Minimise s'Js on any engine."""
+"""Minimise an Ising problem's energy on any engine."""
 
-from dataclasses import dataclass
-from typing import TypedDict
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from pllonn.design import Design
-from pllonn.errors import InputError, require_within
-from pllonn.optimise import scaling
-from pllonn.optimise.problems import Sparse, require_size
-from pllonn.optimise.schedule import schedule_for
-from pllonn.program.records import Engine
-from pllonn.runs.results import Runs
-from pllonn.runs.running import run
-from pllonn.settings import Settings
+from pllonn.design import SCORE_LAG, Design
+from pllonn.engine import Engine, Integers, Program, Progress, Records, no_progress
+from pllonn.errors import InputError
+from pllonn.optimise.jobs import Job, Schedule, plan_job
+from pllonn.optimise.problems import Ising
+from pllonn.registers import joined_score
+from pllonn.results import Floats, Spins
 from pllonn.sim.model import ModelEngine
 from pllonn.types import Floats, Progress, Spins, no_progress
 
-MAX_SPINS = 20_000_000
 TRACE_SAMPLES = 200
+# A best value is in doubt unless this many runs reach it, and this share of them.
+_ENOUGH_HITS, _ENOUGH_SHARE = 3, 0.02
+# Runs towards a target are made in groups that grow to this size.
+_MOST_IN_A_GROUP = 64
 
 
-class Options(TypedDict, total=False):
-    """What ``maxcut`` and ``qubo`` take beside the problem. See ``anneal``."""
+class Choices(TypedDict, total=False):
+    """How to anneal. See ``plan_job``."""
 
-    engine: Engine | None
     periods: float | None
     runs: int | None
     restarts: int
     seed: int
     weight_bits: int | None
+
+
+class Options(Choices, total=False):
+    """What ``maxcut`` and ``qubo`` take beside the problem and its target. See ``anneal``."""
+
+    engine: Engine | None
     trace: bool
     progress: Progress | None
 
@@ -43,8 +50,8 @@ class Search:
     Attributes:
         spins: (runs, nodes) The best state that each run saw, by the core's weights.
         clocks: (runs,) On engines that have a clock.
-        times, energies: If traced, (samples,) periods and (runs, samples) the least s'Js by then,
-            by the core's weights.
+        times, energies: If traced, (samples,) periods and (runs, samples) the least energy by
+            then, by the core's weights.
         rounding: The weights' rms error, as a share of their rms. 0 if they are exact.
     """
 
@@ -54,101 +61,99 @@ class Search:
     energies: Floats | None
     rounding: float
     design: Design
-    settings: Settings
+    settings: Schedule
+    notes: tuple[str, ...]
+
+
+class Verdict(NamedTuple):
+    """How many runs share the best value, whether that meets the target, and any advice."""
+
+    hits: int
+    reached: bool | None
     notes: tuple[str, ...]
 
 
 def anneal(
-    couplings: Sparse,
+    problem: Ising,
     *,
     engine: Engine | None = None,
-    periods: float | None = None,
-    runs: int | None = None,
-    restarts: int = 1,
-    seed: int = 0,
-    weight_bits: int | None = None,
+    target: float | None = None,
+    starts: Spins | None = None,
     trace: bool = False,
     progress: Progress | None = None,
+    **choices: Unpack[Choices],
 ) -> Search:
-    """Search for spins that minimise s'Js, for a symmetric J with a zero diagonal.
+    """Search for the spins of least energy.
 
     Args:
         engine: The model, unless given.
-        periods: The length of one anneal. Chosen from the instance, unless given.
-        runs: Answers to read back. Chosen from the instance, unless given.
-        restarts: Anneals in each run, of which the core keeps the best.
-        weight_bits: The core's weight width. Chosen from the instance, unless it is a board's.
-        trace: Record the best score against time.
+        target: An energy that is low enough. A run halts on reaching it, and unless ``runs`` is
+            given, no more are begun.
+        starts: (runs, nodes) The spins from which each run starts, in place of random ones.
+        trace: Record the best energy against time.
         progress: Told what further share of the whole job is done.
     """
     if isinstance(engine, str):
         raise InputError(f"engine is not a name: use `with open_engine({engine!r}) as engine`")
-    engine = engine or ModelEngine()
-    nodes = couplings.shape[0]
-    require_size(nodes)
-    couplings, peak = _normalised(couplings)
-    # With no couplings at all, any schedule will do: that of a single edge.
-    coupled = couplings if couplings.nnz else sparse.csr_array(1 - np.eye(2))
-    schedule = schedule_for(coupled)
-    bits = scaling.bits_for(coupled, schedule.spread) if weight_bits is None else weight_bits
-    design = engine.core_for(Design(couplings.shape[0], bits))
-    if nodes > design.neurons:
-        raise InputError(
-            f"the core has {design.neurons} neurons, but the problem needs {nodes}: "
-            "one for each node or variable, and one more for any linear terms"
-        )
-    if weight_bits and weight_bits > design.weight_bits:
-        raise InputError(f"the core has {design.weight_bits}-bit weights, not {weight_bits}")
-    bits = weight_bits or design.weight_bits
-    scaled = scaling.scale_to(coupled, bits, schedule.start)
-    settings = schedule.settings(
-        scale=scaled.scale, lag=design.lag, periods=periods, restarts=restarts, seed=seed
-    )
-    count = -(-schedule.anneals // restarts) if runs is None else runs
-    require_within("runs", count, 1, MAX_SPINS // couplings.shape[0])
-    if count % 1:
-        raise InputError(f"runs must be a whole number, not {count}")
-    report = progress or no_progress
-    result = run(
-        scaled.weights if couplings.nnz else couplings.astype(np.int32),
-        np.ones((int(count), couplings.shape[0]), np.int8),
-        settings,
-        engine=engine,
-        weight_bits=bits,
-        detail=False,
-        trace_every=(periods or schedule.periods) / TRACE_SAMPLES if trace else None,
-        progress=lambda done: report(done / count),
-    )
-    return _search(result, nodes, scaled, peak, bits)
+    engine, report = engine or ModelEngine(), progress or no_progress
+    job = plan_job(problem, engine, target=target, starts=starts, **choices)
+    program = _traced(job.program) if trace else job.program
+    count, parts = len(program.seeds), list[Records]()
+    hurried = target is not None and choices.get("runs") is None
+    for group in _growing_groups(program) if hurried else [program]:
+        parts.append(engine.execute(group, lambda done: report(done / count)))
+        if hurried and _scores(parts[-1]).max() >= joined_score(group.design, group.registers):
+            break
+    return _search(job, parts, np.array(program.stops) if trace else None, len(problem.fields))
 
 
-def _normalised(couplings: Sparse) -> tuple[Sparse, float]:
-    """A copy whose largest entry is 1, of the two or more neurons that a core has."""
-    copy = sparse.csr_array(couplings, dtype=float, copy=True)
-    copy.resize((max(2, copy.shape[0]),) * 2)
-    peak = float(abs(copy.data).max(initial=0)) or 1.0
-    copy.data /= peak
-    copy.eliminate_zeros()
-    return copy, peak
+def judge(costs: Floats, target: float | None, search: Search) -> Verdict:
+    """Weigh up the runs' exact ``costs``, of which the least is the best."""
+    least = costs.min()
+    hits = int(np.isclose(costs, least, rtol=1e-13, atol=0).sum())
+    advice = f"raise the periods (now {search.settings.periods:,}) or the number of runs"
+    if target is not None:
+        reached = bool(least <= target + 1e-13 * abs(target))
+        return Verdict(hits, reached, () if reached else (f"no run reached the target; {advice}",))
+    if hits >= max(_ENOUGH_HITS, _ENOUGH_SHARE * len(costs)):
+        return Verdict(hits, None, ())
+    doubt = f"only {hits} of {len(costs):,} runs found the best value, so it may not be optimal"
+    return Verdict(hits, None, (f"{doubt}; {advice}",))
 
 
-def _search(result: Runs, nodes: int, scaled: scaling.Scaled, peak: float, bits: int) -> Search:
-    trace, notes = result.trace, result.notes
-    if scaled.error:
-        lost = f"; {scaled.lost:,} of them became 0" if scaled.lost else ""
-        notes += (
-            f"weights were rounded to fit {bits} bits, by {100 * scaled.error:.2g} % rms{lost}; "
-            "the answer is scored with the original ones",
-        )
+def _traced(program: Program) -> Program:
+    if program.registers["restarts"] > 1:
+        raise InputError("restarts on chip cannot be traced: make a batch of runs instead")
+    limit = program.stops[-1]
+    stops = range(SCORE_LAG + 1, limit, math.ceil(limit / TRACE_SAMPLES))
+    return replace(program, stops=(*stops, limit))
+
+
+def _growing_groups(program: Program) -> Iterator[Program]:
+    """The same groups on every engine, so that all stop after the same run."""
+    first = 0
+    while first < len(program.seeds):
+        runs = slice(first, first := first + min(3 * first + 1, _MOST_IN_A_GROUP))
+        trims = {name: rows[runs] for name, rows in program.trims.items()}
+        yield replace(program, probes=program.probes[runs], seeds=program.seeds[runs], trims=trims)
+
+
+def _scores(records: Records) -> Integers:
+    assert records.scores is not None
+    return records.scores
+
+
+def _search(job: Job, parts: list[Records], stops: Integers | None, nodes: int) -> Search:
+    answers = np.concatenate([part.answers[:, :nodes] for part in parts])
+    clocks = [part.clocks for part in parts if part.clocks is not None]
+    scores = np.concatenate([_scores(part) for part in parts])
     return Search(
-        spins=result.patterns[:, :nodes],
-        clocks=result.clocks,
-        times=trace.periods if trace else None,
-        energies=trace.scores.astype(float) * (-peak / scaled.scale)
-        if trace and trace.scores is not None
-        else None,
-        rounding=scaled.error,
-        design=result.design,
-        settings=result.settings,
-        notes=notes,
+        spins=np.where(answers, np.int8(1), np.int8(-1)),
+        clocks=np.concatenate(clocks) if clocks else None,
+        times=None if stops is None else (stops - SCORE_LAG).astype(float),
+        energies=None if stops is None else scores / -job.scale,
+        rounding=job.rounding,
+        design=job.program.design,
+        settings=job.schedule,
+        notes=job.notes,
     )

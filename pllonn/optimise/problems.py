@@ -1,4 +1,4 @@
-"""Max-cut and QUBO problems, each of which is the minimum of s'Js over spins of ±1."""
+"""Max-cut and QUBO problems, each of which is an Ising problem over spins of ±1."""
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
@@ -11,12 +11,28 @@ from scipy import sparse
 
 from pllonn.design import MAX_NEURONS
 from pllonn.errors import InputError
-from pllonn.types import Floats
+from pllonn.results import Floats, Spins
 
 # A scipy.sparse array of floats.
 Sparse = Any
 # Squares of weights, and their sums, must stay finite.
 MAX_WEIGHT = 1e100
+
+
+@dataclass(frozen=True)
+class Ising:
+    """The energy s'Js + 2h's of spins s, which is to be minimised.
+
+    Attributes:
+        couplings: J, symmetric and with a zero diagonal.
+        fields: h.
+    """
+
+    couplings: Sparse
+    fields: Floats
+
+    def __neg__(self) -> "Ising":
+        return Ising(-self.couplings, -self.fields)
 
 
 @dataclass(frozen=True)
@@ -43,10 +59,20 @@ class Graph:
     def couplings(self) -> Sparse:
         return sparse.csr_array(self.edges + self.edges.T)
 
+    def ising(self) -> Ising:
+        """Its energy is twice the weight of all edges, less four times the cut."""
+        return Ising(self.couplings(), np.zeros(len(self.labels)))
+
     def cut(self, side: ArrayLike) -> float:
         """The weight of the edges between the two sides."""
         sides = np.asarray(side)
         return _total(self.edges.data[sides[self.edges.row] != sides[self.edges.col]])
+
+    def cuts(self, sides: Spins) -> list[float]:
+        """``cut`` for each row of ±1."""
+        if not _adds_exactly(self.edges.data):
+            return [self.cut(side) for side in sides]
+        return _as_ints((self.edges.sum() - _forms(self.edges, sides)) / 2)
 
 
 @dataclass(frozen=True)
@@ -67,25 +93,20 @@ class Qubo:
     off_diagonal: str = "once"
     maximise: bool = False
 
-    def couplings(self) -> Sparse:
-        """J, for which s'Js is 8 x'Qx plus a constant. The last spin is the reference, x = 1."""
+    def ising(self) -> Ising:
+        """Its energy is 8 x'Qx plus a constant, where a spin of +1 is x = 1."""
         both = sparse.csr_array(self.matrix + self.matrix.T)
-        return with_reference(both - sparse.diags_array(both.diagonal()), both.sum(axis=1))
+        return Ising(both - sparse.diags_array(both.diagonal()), both.sum(axis=1))
 
     def value(self, x: ArrayLike) -> float:
         bits = np.asarray(x) > 0
         return _total(self.matrix.data[bits[self.matrix.row] & bits[self.matrix.col]])
 
-
-def with_reference(couplings: Sparse, fields: Floats) -> Sparse:
-    """Turn linear terms into couplings to one more oscillator, whose phase stands for +1."""
-    if len(fields) >= MAX_NEURONS:
-        raise InputError(
-            f"a QUBO may have {MAX_NEURONS - 1:,} variables, not {len(fields):,}: "
-            "its linear terms take one more oscillator"
-        )
-    column = sparse.csr_array(fields[:, np.newaxis])
-    return sparse.block_array([[couplings, column], [column.T, None]], format="csr")
+    def values(self, bits: NDArray[np.int8]) -> list[float]:
+        """``value`` for each row of 0 and 1."""
+        if not _adds_exactly(self.matrix.data):
+            return [self.value(x) for x in bits]
+        return _as_ints(_forms(self.matrix, bits))
 
 
 def as_graph(graph: Any, labels: Sequence[Hashable] = ()) -> Graph:
@@ -192,5 +213,17 @@ def _labelled(
 
 def _total(terms: NDArray[np.float64]) -> float:
     """The sum, free of rounding along the way; an int if it is whole."""
-    whole = (terms == np.rint(terms)).all() and abs(terms).sum() < 2**53
-    return int(terms.sum()) if whole else math.fsum(terms)
+    return int(terms.sum()) if _adds_exactly(terms) else math.fsum(terms)
+
+
+def _adds_exactly(terms: NDArray[np.float64]) -> bool:
+    return bool((terms == np.rint(terms)).all() and abs(terms).sum() < 2**52)
+
+
+def _forms(matrix: Sparse, rows: NDArray[np.int8]) -> Floats:
+    """r'Mr for each row r."""
+    return np.einsum("ij,ji->j", matrix @ rows.T, rows)
+
+
+def _as_ints(values: Floats) -> list[float]:
+    return values.astype(np.int64).tolist()

@@ -1,6 +1,7 @@
 """A dimod sampler, for programs written with D-Wave's Ocean tools. Needs the ``dimod`` extra."""
 
 import secrets
+import time
 import warnings
 from typing import Any
 
@@ -8,12 +9,15 @@ import dimod
 import numpy as np
 from scipy import sparse
 
-from pllonn.optimise.annealing import anneal
-from pllonn.optimise.problems import checked_weights, with_reference
-from pllonn.program.records import Engine
+from pllonn.engine import Engine
+from pllonn.optimise.annealing import anneal, judge
+from pllonn.optimise.problems import Ising, checked_weights
+
+_PARAMETERS: tuple[str, ...] = ("num_reads", "periods", "restarts", "seed", "weight_bits", "target")
+_PARAMETERS += ("initial_states", "initial_states_generator")
 
 
-class PllSampler(dimod.Sampler):
+class PllSampler(dimod.Sampler, dimod.Initialized):
     """Samples a binary quadratic model on a PLL core: the model, unless ``engine`` is given."""
 
     def __init__(self, engine: Engine | None = None) -> None:
@@ -21,7 +25,7 @@ class PllSampler(dimod.Sampler):
 
     @property
     def parameters(self) -> dict[str, list[str]]:
-        return {name: [] for name in ("num_reads", "periods", "restarts", "seed", "weight_bits")}
+        return {name: [] for name in _PARAMETERS}
 
     @property
     def properties(self) -> dict[str, Any]:
@@ -36,36 +40,71 @@ class PllSampler(dimod.Sampler):
         restarts: int = 1,
         seed: int | None = None,
         weight_bits: int | None = None,
+        target: float | None = None,
+        initial_states: Any = None,
+        initial_states_generator: Any = "random",
         **others: Any,
     ) -> dimod.SampleSet:
         """Give the best state of each of ``num_reads`` runs, with its energy in ``bqm``.
 
-        As with Ocean's samplers, each call without a seed gives new samples, and parameters meant
-        for another sampler are ignored with a warning.
+        As with Ocean's samplers, each call without a seed gives new samples, ``initial_states``
+        are tiled or filled up to ``num_reads``, and parameters meant for another sampler are
+        ignored with a warning. A run halts at an energy of ``target`` or less.
         """
+        began = time.perf_counter_ns()
         self.remove_unknown_kwargs(**others)
-        labels = list(bqm.variables)
+        labels, seed = list(bqm.variables), secrets.randbits(32) if seed is None else seed
         if not labels:
-            return dimod.SampleSet.from_samples_bqm((np.empty((num_reads or 1, 0)), []), bqm)
-        spin_model = bqm.change_vartype(dimod.SPIN, inplace=False)
-        fields, (rows, columns, biases), *_ = spin_model.to_numpy_vectors(labels)
-        triangle = sparse.coo_array((checked_weights(biases), (rows, columns)), (len(labels),) * 2)
-        couplings = triangle + triangle.T
-        if has_fields := (fields := checked_weights(fields)).any():
-            couplings = with_reference(couplings, fields)
+            info = {"seed": seed, "notes": [], "timing": _timing(began, began, began)}
+            empty = np.empty((num_reads or 1, 0)), []
+            return dimod.SampleSet.from_samples_bqm(empty, bqm, info=info)
+        starts = None
+        if initial_states is not None:
+            states, _, num_reads, _ = self.parse_initial_states(
+                bqm, initial_states, initial_states_generator, num_reads, seed % 2**32
+            )
+            starts = states.record.sample[:, [states.variables.index(v) for v in labels]]
+        problem, offset = _as_ising(bqm, labels)
+        prepared = time.perf_counter_ns()
         search = anneal(
-            couplings,
+            problem,
             engine=self._engine,
             periods=periods,
             runs=num_reads,
             restarts=restarts,
-            seed=secrets.randbits(32) if seed is None else seed,
+            seed=seed,
             weight_bits=weight_bits,
+            target=None if target is None else 2 * (target - offset),
+            starts=starts,
         )
-        # The widest weights are far finer than the dither, so only coarser ones merit a warning.
+        sampled = time.perf_counter_ns()
+        # The widest weights are far finer than the phase, so only coarser ones merit a warning.
         if search.rounding > 1e-3:
             warnings.warn(search.notes[-1], stacklevel=2)
-        spins = search.spins[:, :-1] * search.spins[:, -1:] if has_fields else search.spins
-        samples = spins if bqm.vartype is dimod.SPIN else (spins + 1) // 2
-        info = {"seed": search.settings.seed, "notes": list(search.notes)}
-        return dimod.SampleSet.from_samples_bqm((samples, labels), bqm, info=info)
+        rows = search.spins if bqm.vartype is dimod.SPIN else (search.spins + 1) // 2
+        samples = dimod.SampleSet.from_samples_bqm((rows, labels), bqm)
+        samples.info.update(
+            seed=search.settings.seed,
+            periods=search.settings.periods,
+            notes=[*search.notes, *judge(samples.record.energy, target, search).notes],
+            clocks=None if search.clocks is None else int(search.clocks.sum()),
+            timing=_timing(began, prepared, sampled),
+        )
+        return samples
+
+
+def _as_ising(bqm: dimod.BinaryQuadraticModel, labels: list[Any]) -> tuple[Ising, float]:
+    """The problem whose energy is twice the model's less an offset, and that offset."""
+    spin_model = bqm.change_vartype(dimod.SPIN, inplace=False)
+    fields, (rows, columns, biases), offset, *_ = spin_model.to_numpy_vectors(labels)
+    triangle = sparse.coo_array((checked_weights(biases), (rows, columns)), (len(labels),) * 2)
+    return Ising(triangle + triangle.T, checked_weights(fields)), float(offset)
+
+
+def _timing(began: int, prepared: int, sampled: int) -> dict[str, int]:
+    """Under the keys of dwave-samplers."""
+    return {
+        "preprocessing_ns": prepared - began,
+        "sampling_ns": sampled - prepared,
+        "postprocessing_ns": time.perf_counter_ns() - sampled,
+    }

@@ -33,7 +33,8 @@ _OPTIONS = (
     click.option("--periods", type=float, help="Length of one anneal." + _CHOSEN),
     click.option("--runs", type=int, help="Answers to read back." + _CHOSEN),
     click.option("--restarts", default=1, show_default=True, help="Anneals on chip in each run."),
-    click.option("--seed", default=0, show_default=True, help="Seeds the dither."),
+    click.option("--seed", default=0, show_default=True, help="Seeds the starts."),
+    click.option("--target", type=float, help="Stop at a value as good as this."),
     click.option("--weight-bits", type=click.IntRange(2, 16), help="Weight width." + _CHOSEN),
     click.option("-o", "--output", type=OUTPUT, help="Write the answer as CSV."),
     click.option("--plot", type=OUTPUT, help="Draw the best value against time."),
@@ -100,7 +101,6 @@ def solve_and_report(
 
 def _document(solution: Solution, terms: Terms, engine: str) -> dict[str, Any]:
     search, settings = solution.search, solution.search.settings
-    assert settings.anneal
     answer: NDArray = getattr(solution, terms.answer)
     return {
         terms.value: getattr(solution, terms.value),
@@ -108,26 +108,24 @@ def _document(solution: Solution, terms: Terms, engine: str) -> dict[str, Any]:
         f"{terms.item}s": list(solution.labels),
         f"{terms.value}s": solution.values,
         "hits": solution.hits,
+        "reached": solution.reached,
         "runs": len(solution.values),
-        "restarts": settings.anneal.restarts,
+        "restarts": settings.restarts,
         "periods": settings.periods,
         "seed": settings.seed,
         "engine": engine,
         "clocks": None if search.clocks is None else int(search.clocks.sum()),
         "weight_bits": search.design.weight_bits,
+        "sum_bits": search.design.sum_bits,
         "rounding": search.rounding,
-        "schedule": {
-            "ticks": settings.ticks,
-            "kp": settings.kp,
-            "dither": [settings.anneal.start, settings.anneal.end],
-            "geometric": settings.anneal.geometric,
-        },
+        "schedule": {"gain": settings.gain, "pull": settings.pull},
         "notes": solution.notes,
     }
 
 
 def _print_summary(document: dict[str, Any], terms: Terms, *, with_answer: bool) -> None:
     restarts = f"{document['restarts']} × " if document["restarts"] > 1 else ""
+    restarts = f"up to {restarts}" if document["reached"] else restarts
     clocks = f", {document['clocks']:,} clocks in all" if document["clocks"] else ""
     click.echo(f"{terms.value.capitalize()}: {document[terms.value]:.15g}")
     click.echo(

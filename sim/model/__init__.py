@@ -10,7 +10,7 @@ from pllonn.program.records import Records
 from pllonn.registers import Mode
 from pllonn.sim.model import annealer
 from pllonn.sim.model.blocks import Twins
-from pllonn.sim.model.monitors import LockDetector, Scorer
+from pllonn.sim.model.monitors import LockDetector, Meter, Scorer
 from pllonn.sim.model.neurons import Neurons
 from pllonn.sim.model.synapses import Synapses
 from pllonn.types import Bits, Integers, Progress, no_progress
@@ -19,7 +19,6 @@ from pllonn.types import Bits, Integers, Progress, no_progress
 # its batch ends with a few slow runs on which only Python's overhead counts.
 _ANNEAL_NEURONS, _RECALL_NEURONS = 1 << 15, 1 << 17
 _LEAST_BATCH_RUNS = 32
-_PROGRESS_TICKS = 1024
 
 
 class ModelEngine:
@@ -66,7 +65,7 @@ def _recall(
     detector = LockDetector(len(runs), program.registers["quiet_ticks"])
     stops_at_lock = Mode.STOP_AT_LOCK in program.mode
     running, left = np.ones(len(runs), bool), len(runs)
-    meter = _Meter(program, len(runs), progress)
+    meter = Meter(program, len(runs), progress)
 
     def record(which: Bits, stops: slice) -> None:
         rows = runs[which]
@@ -97,7 +96,7 @@ def _anneal(
 ) -> None:
     assert records.scores is not None
     scorer = Scorer(neurons, program.design.lag)
-    meter = _Meter(program, len(runs), progress)
+    meter = Meter(program, len(runs), progress)
     earlier = records.scores[:, -1].copy()
     for index, stop in enumerate(program.stops):
         while neurons.ticks < stop:
@@ -121,20 +120,3 @@ def _record_state(
     if records.phases is not None and records.integrators is not None:
         records.phases[rows, stops] = neurons.read("phase", which)[:, np.newaxis]
         records.integrators[rows] = neurons.read("integrator", which)
-
-
-class _Meter:
-    """Reports a batch's progress during long runs, and the rest of it at the end."""
-
-    def __init__(self, program: Program, runs: int, progress: Progress) -> None:
-        self._share = runs * _PROGRESS_TICKS / program.stops[-1]
-        self._left = float(runs)
-        self._progress = progress
-
-    def update(self, tick: int) -> None:
-        if tick % _PROGRESS_TICKS == 0:
-            self._progress(self._share)
-            self._left -= self._share
-
-    def finish(self) -> None:
-        self._progress(max(0.0, self._left))

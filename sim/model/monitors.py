@@ -1,13 +1,16 @@
-"""The lock detector and the scorer, in numpy."""
+"""The lock detector and the scorer in numpy, and a meter of progress."""
 
 from collections import deque
 
 import numpy as np
 
 from pllonn.design import LOCK_LAG, SCORE_LAG
+from pllonn.engine import Program, Progress
 from pllonn.sim.model.blocks import any_neuron
 from pllonn.sim.model.neurons import Neurons
 from pllonn.types import Bits
+
+_PROGRESS_TICKS = 1024
 
 
 class LockDetector:
@@ -55,3 +58,20 @@ class Scorer:
             if better.any():
                 self.score[better] = score[better]
                 self.best[better] = neurons.outputs[self._lag + SCORE_LAG][better]
+
+
+class Meter:
+    """Reports a batch's progress during long runs, and the rest of it at the end."""
+
+    def __init__(self, program: Program, runs: float, progress: Progress) -> None:
+        self._share = runs * _PROGRESS_TICKS / program.stops[-1]
+        self._left = float(runs)
+        self._progress = progress
+
+    def update(self, tick: int) -> None:
+        if tick % _PROGRESS_TICKS == 0:
+            self._progress(self._share)
+            self._left -= self._share
+
+    def finish(self) -> None:
+        self._progress(max(0.0, self._left))

@@ -1,0 +1,1 @@
+"""The annealer's benchmarks, on published instances and beside simulated annealing."""

@@ -1,0 +1,37 @@
+"""What the commands find on the model with default settings, and what that costs."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pllonn.scripts.benchmarks.annealing.instances import Instance
+from pllonn.scripts.benchmarks.processes import cost_of
+
+HEADER = ("Instance", "Nodes", "Best known", "Target", "Found", "Periods", "Runs on target")
+HEADER += ("CPU s", "MB")
+
+
+def rows(instances: Iterable[Instance]) -> Iterator[list[object]]:
+    for instance in instances:
+        yield _row("maxcut", instance.path, instance.name, instance, sign=1)
+        # X.mc is the QUBO X turned into max-cut, so its optimum is the QUBO's, negated.
+        original = instance.path.parents[1] / "qubo" / instance.name.removesuffix(".mc")
+        if original.is_file():
+            yield _row("qubo", original, f"{original.name} (QUBO)", instance, sign=-1)
+
+
+def _row(command: str, path: Path, name: str, instance: Instance, sign: int) -> list[object]:
+    cost = cost_of("pllonn", command, path.name, "--json", cwd=path.parent)
+    found = json.loads(cost.printed)
+    values = [sign * value for value in found.get("cuts") or found["values"]]
+    return [
+        name,
+        len(found.get("side") or found["x"]),
+        sign * instance.best,
+        sign * instance.target,
+        sign * max(values),
+        found["periods"],
+        f"{sum(value >= instance.target for value in values)} of {len(values)}",
+        f"{cost.cpu_seconds:.1f}",
+        f"{cost.megabytes:.0f}",
+    ]

@@ -1,0 +1,104 @@
+"""Time to a target cut, for the gateware and the model, beside tuned simulated annealing."""
+
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass
+
+from scipy.stats import gmean
+
+from pllonn.boards.serial_bus import DEFAULT_BAUD
+from pllonn.design import Design
+from pllonn.errors import DeviceError
+from pllonn.files.table_output import markdown_table
+from pllonn.hdl.synapses import array_kind
+from pllonn.optimise.solve import maxcut
+from pllonn.scripts.benchmarks.annealing.instances import Attempts, Instance
+from pllonn.scripts.benchmarks.annealing.peer import tuned_annealing
+from pllonn.sim.rtl import RtlEngine
+
+HEADER = ("Instance", "Target", "Periods", "Success", "Clocks an anneal", "Core ms", "With upload")
+HEADER += ("Model ms", "SA ms (sweeps, success)", "SA / core", "SA / model")
+# Steps of one neuron from which a success rate is estimated, and from which clocks are counted.
+_MODEL_STEPS, _GATEWARE_STEPS = 400_000_000, 500_000
+_MOST_ANNEALS = 4096
+# A word is four bytes, each with a start and a stop bit. Frames add a little, which is left out.
+_WORD_SECONDS = 4 * 10 / DEFAULT_BAUD
+
+
+@dataclass(frozen=True)
+class Times:
+    """One instance's anneals on each machine. An instance without a core has no clocks."""
+
+    instance: Instance
+    model: Attempts
+    peer: Attempts
+    clocks: float | None
+
+
+def on_the_model(instance: Instance) -> Attempts:
+    """Anneals of the default length, whose share of the job's set-up is counted."""
+    periods = maxcut(instance.graph, runs=1).search.settings.periods
+    runs = min(max(32, _MODEL_STEPS // (periods * instance.nodes)), _MOST_ANNEALS)
+    start = time.process_time()
+    found = maxcut(instance.graph, runs=runs)
+    seconds = time.process_time() - start
+    return Attempts(periods, float((found.values >= instance.target).mean()), seconds / runs)
+
+
+def clocks_an_anneal(instance: Instance, engine: RtlEngine, periods: int) -> float:
+    """Counted over whole anneals of the gateware, whose answer must be the model's."""
+    restarts = max(1, _GATEWARE_STEPS // (periods * instance.nodes))
+    gateware = maxcut(instance.graph, runs=1, restarts=restarts, engine=engine)
+    if (gateware.side != maxcut(instance.graph, runs=1, restarts=restarts).side).any():
+        raise DeviceError(f"{instance.name}: the gateware's answer is not the model's")
+    assert gateware.search.clocks is not None
+    return int(gateware.search.clocks[0]) / restarts
+
+
+def compare(instances: Sequence[Instance], core: Design, mhz: float) -> str:
+    """A table and its geometric means. Instances that the core cannot hold run on the model."""
+    measured = []
+    with closing(RtlEngine(**asdict(core))) as engine:
+        for instance in instances:
+            model, fits = on_the_model(instance), instance.nodes <= core.neurons
+            clocks = clocks_an_anneal(instance, engine, model.length) if fits else None
+            measured.append(Times(instance, model, tuned_annealing(instance), clocks))
+    # The weights, a bias for each neuron and the answer.
+    link = (array_kind(core).upload_length() + core.neurons * 33 / 32) * _WORD_SECONDS
+    rows, on_core, uploaded, on_model = [], [], [], []
+    for times in measured:
+        model, peer = times.model, times.peer.seconds_to_target
+        hardware = ["", "", ""]
+        if times.clocks:
+            seconds = model.needed * times.clocks / (mhz * 1e6)
+            on_core.append(peer / seconds)
+            uploaded.append(peer / (seconds + link))
+            hardware = [f"{times.clocks:,.0f}", _ms(seconds), _ms(seconds + link)]
+        on_model.append(peer / model.seconds_to_target)
+        row = [times.instance.name, times.instance.target, model.length, f"{model.success:.2f}"]
+        row += [*hardware, _ms(model.seconds_to_target)]
+        row += [f"{_ms(peer)} ({times.peer.length}, {times.peer.success:.2f})"]
+        rows.append([*row, f"{on_core[-1]:.1f}" if times.clocks else "", f"{on_model[-1]:.1f}"])
+    return (
+        f"{core} at {mhz:g} MHz\n\n{markdown_table(HEADER, rows)}\n\n"
+        f"Geometric means of SA's time over the core's: {gmean(on_core):.1f}, or "
+        f"{gmean(uploaded):.2g} with the upload; over the model's: {gmean(on_model):.1f}"
+    )
+
+
+def against_published(instance: Instance, core: Design, mhz: float) -> str:
+    """For an instance whose times on other machines are published, so SA is not run."""
+    model = on_the_model(instance)
+    with closing(RtlEngine(**asdict(core))) as engine:
+        clocks = clocks_an_anneal(instance, engine, model.length)
+    return (
+        f"{core}\n\n{model.success:.0%} of anneals of {model.length} periods reach "
+        f"{instance.target}, in {clocks:,.0f} clocks each: {model.needed * clocks:,.0f} clocks to "
+        f"target, or {_ms(model.needed * clocks / (mhz * 1e6))} ms at {mhz:g} MHz. "
+        f"The model takes {_ms(model.seconds_to_target)} ms."
+    )
+
+
+def _ms(seconds: float) -> str:
+    return f"{1e3 * seconds:,.{2 if seconds < 0.01 else 1 if seconds < 0.1 else 0}f}"
