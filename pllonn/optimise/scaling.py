@@ -15,7 +15,7 @@ LEAST_BITS, MOST_BITS = 2, 16
 _MOST_SUM = 2**30
 # Euclid's algorithm in floating point finds no finer unit than this share of the largest value.
 _MOST_STEPS = 2**24
-_TOLERANCE = 1e-7
+_TOLERANCE, _NOISE = 1e-7, 1e-8
 
 
 @dataclass(frozen=True)
@@ -104,11 +104,12 @@ def _common_steps(values: Floats, most: float) -> int | None:
         remainders = remainders[remainders > _TOLERANCE * np.minimum(sizes, unit)]
         if not len(remainders):
             return steps
-        unit = min(_euclid(unit, float(remainders.max()), floor=1e-10), unit / 2)
+        unit = min(_euclid(unit, float(remainders.max())), unit / 2)
     return None
 
 
-def _euclid(larger: float, smaller: float, floor: float) -> float:
-    while (rest := abs(larger - round(larger / smaller) * smaller)) > 100 * floor:
+def _euclid(larger: float, smaller: float) -> float:
+    smaller = max(smaller, _NOISE)
+    while (rest := abs(larger - round(larger / smaller) * smaller)) > _NOISE:
         larger, smaller = smaller, rest
-    return max(smaller, floor)
+    return smaller

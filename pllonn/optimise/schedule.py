@@ -12,14 +12,18 @@ from pllonn.optimise.scaling import Scaled
 # short anneal has no time to waste on a gentle loop or a strong pull.
 _SMALL, _LARGE = 100, 800
 # The force, in half-ranges of the phase, that a sum of one spread makes.
-_FORCE = (0.55, 0.38)
+_FORCE = (0.65, 0.38)
 # The first pull, in spreads, and the last, in the sums of the most weakly held node.
-_FIRST_PULL, _LAST_PULL = (1.8, 2.3), (0.65, 0.55)
-# With more gain than this on its collective mode, the whole network swings in step.
-_MOST_COLLECTIVE_GAIN = 1.5
+_FIRST_PULL, _LAST_PULL = (1.95, 2.3), (0.7, 0.55)
+# With more gain than these, the whole network swings in step, or the ends of its heaviest edge do.
+_MOST_COLLECTIVE_GAIN, _MOST_PAIR_GAIN = 1.5, 0.6
+# The detector saturates, so a weight counts for no more than this many of a typical node's sums.
+_HEAVIEST = 2
 _POWER_STEPS = 40
 
 _PERIODS_A_NODE, _LEAST_PERIODS, _MOST_PERIODS = 1.5, 100, 5000
+# A loop that those limits make weaker than this needs longer in proportion.
+_HARMLESS_WEAKENING = 4
 # Linear terms mostly come with penalties, over whose barriers a network moves slowly.
 _BIASED_STRETCH = 4
 # Steps of one neuron in a default job, which are a second or two on the model.
@@ -47,20 +51,18 @@ class Rule:
 
 def rule_for(problem: Scaled) -> Rule:
     weights, biases = problem.weights.astype(float), problem.biases.astype(float)
-    nodes, squares = len(biases), weights.power(2).sum(axis=1)
-    held = np.sqrt(squares + biases**2)
+    nodes, heaviest = len(biases), float(abs(weights.data).max(initial=0))
+    held = np.sqrt(weights.power(2).sum(axis=1) + biases**2)
     weakest = float(held[held > 0].min()) if held.any() else 1.0
-    if squares.any():
-        eigenvalue = _collective_eigenvalue(weights)
-        spread = _spread(squares[squares > 0], eigenvalue)
-    else:
-        eigenvalue = spread = weakest
+    eigenvalue = _collective_eigenvalue(weights) if heaviest else 0.0
+    spread = _spread(weights) if heaviest else weakest
     force, first, last = (
         float(np.interp(math.log(nodes), np.log([_SMALL, _LARGE]), pair))
         for pair in (_FORCE, _FIRST_PULL, _LAST_PULL)
     )
-    gain = 1 / max(spread / force, eigenvalue / _MOST_COLLECTIVE_GAIN)
+    gain = 1 / max(spread / force, eigenvalue / _MOST_COLLECTIVE_GAIN, heaviest / _MOST_PAIR_GAIN)
     periods = max(_LEAST_PERIODS, _PERIODS_A_NODE * nodes)
+    periods *= max(1, force / (gain * spread) / _HARMLESS_WEAKENING)
     periods = min(periods * (_BIASED_STRETCH if biases.any() else 1), _MOST_PERIODS)
     anneals = min(_EFFORT / (nodes * periods), _MOST_RUNS, _MOST_RUNS_A_NODE * nodes)
     return Rule(
@@ -72,14 +74,18 @@ def rule_for(problem: Scaled) -> Rule:
     )
 
 
-def _spread(squares: np.ndarray, eigenvalue: float) -> float:
+def _spread(weights: Sparse) -> float:
     """The sum that a typical node sees in a random state, without the collective mode's share.
 
-    The mean is geometric, so that a hub or a few heavy edges do not set the scale for all.
+    Heavy edges are clipped and the mean is geometric, so that a few do not set the scale for all.
     """
-    mean = squares.mean()
-    typical = np.exp(np.log(np.maximum(squares, mean / 256)).mean())
-    return math.sqrt(typical * max(1 - eigenvalue**2 / squares.sum(), 1 / 16))
+    squares = weights.power(2).sum(axis=1)
+    coupled = squares > 0
+    most, light = _HEAVIEST * math.sqrt(np.median(squares[coupled])), weights.copy()
+    light.data = light.data.clip(-most, most)
+    squares = light.power(2).sum(axis=1)[coupled]
+    typical = np.exp(np.log(np.maximum(squares, squares.mean() / 256)).mean())
+    return math.sqrt(typical * max(1 - _collective_eigenvalue(light) ** 2 / squares.sum(), 1 / 16))
 
 
 def _collective_eigenvalue(weights: Sparse) -> float:

@@ -1,12 +1,13 @@
 """``pllonn verify``"""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 import numpy as np
 
 from pllonn.boards.driver import Driver
+from pllonn.design import SQUARE_WAVE
 from pllonn.engines import check_engine_options, open_engine, open_filter_engine
 from pllonn.network import Network
 from pllonn.orthogonal.design import FilterDesign
@@ -23,7 +24,13 @@ from pllonn.sim.rtl import RtlEngine
 from pllonn.sim.scoreboard import compare
 from pllonn.types import Progress
 
+if TYPE_CHECKING:
+    from pllonn.optimise.problems import Ising
+
 _FILTER_TICKS = 600
+# The first anneal of a run is compared tick by tick, and both at full speed.
+_RESTARTS = 2
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
@@ -37,6 +44,8 @@ _FILTER_TICKS = 600
 )
 @click.option("--port", **options.ENGINE_OPTIONS["--port"])
 @click.option("--baud", **options.ENGINE_OPTIONS["--baud"])
+@click.option("--maxcut", type=FILE, help="Verify the annealer, on this graph.")
+@click.option("--qubo", type=FILE, help="Verify the annealer, on this QUBO.")
 @click.option("--probes", type=click.IntRange(1, 10_000), default=1, show_default=True)
 @click.option(
     "--flip",
@@ -55,6 +64,8 @@ def command(
     engine: str,
     port: str | None,
     baud: int | None,
+    maxcut: Path | None,
+    qubo: Path | None,
     probes: int,
     share: float,
     design_choices: dict[str, Any],
@@ -64,35 +75,67 @@ def command(
 ) -> None:
     """Compare every neuron's state with the model, on every tick.
 
-    Fails, naming the first tick and neuron that differ, unless all are equal. With --filter it
-    compares the orthogonal-filter core instead, on random weights and inputs.
+    Fails, naming the first tick and neuron that differ, unless all are equal. With --maxcut or
+    --qubo it compares the annealer, over --probes runs. With --filter it compares the
+    orthogonal-filter core, on random weights and inputs.
     """
     check_engine_options("model" if engine == "icarus" else engine, port, baud=baud)
     if filter_design:
-        if net or design_choices or settings != Settings():
+        if net or maxcut or qubo or design_choices or settings != Settings():
             raise click.UsageError("--filter takes neither a network nor a network's options")
         _verify_filter(filter_design, engine, port, baud)
         facts, subject = {"channels": filter_design.channels}, filter_design.describe()
-    elif net:
-        network = Network.load(net)
-        spins = _probes(network, probes, share, settings.seed)
+    elif sum(map(bool, (net, maxcut, qubo))) == 1:
         # Icarus gets the core that the rtl engine would compile.
         name = "rtl" if engine == "icarus" else engine
         with (
             options.progress_bar(probes, "Verifying") as progress,
             open_engine(name, port=port, baud=baud, **design_choices) as opened,
         ):
-            wanted = wanted_design(network.weights, settings, network.weight_bits)
-            program = plan(network.weights, spins, settings, opened.core_for(wanted))
+            if net:
+                program = _recall(Network.load(net), opened, settings, probes, share)
+            else:
+                program = _anneal(_read_problem(maxcut, qubo), opened, settings, probes)
             ticks = _verify_network(program, engine, opened, progress)
-        facts = {"neurons": network.neurons, "ticks": ticks}
-        subject = f"{network.neurons} neurons, every state on each of {ticks} ticks"
+        facts = {"neurons": program.probes.shape[1], "ticks": ticks}
+        subject = f"{facts['neurons']} neurons, every state on each of {ticks} ticks"
     else:
-        raise click.UsageError("give a network file or --filter")
+        raise click.UsageError("give a network file or --filter, --maxcut or --qubo, but only one")
     if as_json:
         options.print_json({"equal": True, "engine": engine} | facts)
     else:
         click.echo(f"The gateware ({engine}) equals the model: {subject}.")
+
+
+def _recall(
+    network: Network, engine: Engine, settings: Settings, count: int, share: float
+) -> Program:
+    """Recalls or, on a core that can only anneal, searches for the network's deepest minimum."""
+    design = engine.core_for(wanted_design(network.weights, settings, network.weight_bits))
+    if not design.has(SQUARE_WAVE):
+        from pllonn.optimise.problems import Ising
+
+        problem = Ising(-1.0 * network.weights, np.zeros(network.neurons))
+        return _anneal(problem, engine, settings, count)
+    return plan(network.weights, _probes(network, count, share, settings.seed), settings, design)
+
+
+def _read_problem(maxcut: Path | None, qubo: Path | None) -> "Ising":
+    from pllonn.files.graphs import read_graph, read_qubo
+
+    if maxcut:
+        return read_graph(maxcut, header=options.given_header()).ising()
+    assert qubo
+    return read_qubo(qubo, header=options.given_header()).ising()
+
+
+def _anneal(problem: "Ising", engine: Engine, settings: Settings, runs: int) -> Program:
+    from pllonn.optimise.jobs import plan_job
+
+    if settings != Settings(periods=settings.periods, seed=settings.seed):
+        raise click.UsageError("the annealer takes no settings but --periods and --seed")
+    choices: dict[str, Any] = {"periods": settings.periods, "seed": settings.seed, "runs": runs}
+    return plan_job(problem, engine, restarts=_RESTARTS, **choices).program
 
 
 def _probes(network: Network, count: int, share: float, seed: int) -> np.ndarray:

@@ -49,7 +49,7 @@ def test_qubo_equals_brute_force(matrix, maximise):
     found, values = qubo(matrix, maximise=maximise), all_values(matrix)
     assert found.value == pytest.approx(values.max() if maximise else values.min())
     assert found.value == pytest.approx(found.x @ matrix @ found.x)
-    assert not found.notes
+    assert found.search.rounding == 0
 
 
 def test_every_kind_of_input_gives_the_same_cut_and_is_left_alone():
@@ -118,12 +118,12 @@ def test_weights_of_any_size_give_a_cut_that_is_as_reported(matrix):
 
 
 @pytest.mark.parametrize(
-    ("unit", "largest", "bits"), [(1, 1, 5), (1e6, 3, 5), (0.1, 100, 8), (1e-9, 1082, 12)]
+    ("unit", "largest", "bits"), [(1, 1, 2), (1e6, 3, 3), (0.1, 100, 8), (1e-9, 1082, 12)]
 )
 def test_the_width_is_the_least_that_is_exact(unit, largest, bits):
     upper = random_graph(10, 1, weights=(-largest, 1, largest - 1, largest))
     found = maxcut(upper * unit, runs=30)
-    assert (found.search.design.weight_bits, found.notes) == (bits, ())
+    assert (found.search.design.weight_bits, found.search.rounding) == (bits, 0)
     assert found.cut == pytest.approx(largest_cut(upper) * unit)
 
 
@@ -148,17 +148,91 @@ def test_the_history_ends_at_each_runs_value(solve):
     assert (abs(np.diff(traced.history).sum(axis=1)) > 0).all()
 
 
-@pytest.mark.parametrize("heaviest", [2, 15])
-def test_a_larger_core_that_also_recalls_gives_the_models_answers(heaviest):
-    graph, options = random_graph(17, 5, (-1, 0, 1)), {"runs": 4, "restarts": 2, "periods": 4}
-    graph[0, 1] = heaviest
+@pytest.mark.parametrize("bits", [5, 9, 16])
+def test_a_wider_core_gives_the_same_runs(bits):
+    matrix, options = random_graph(40, 5) + np.diag(np.arange(40) - 20), {"runs": 8, "periods": 3}
+    narrow, wide = qubo(matrix, **options), qubo(matrix, weight_bits=bits, **options)
+    assert wide.search.design.weight_bits == bits > narrow.search.design.weight_bits
+    assert wide.search.spins.tolist() == narrow.search.spins.tolist()
+    assert len(set(wide.values)) > 1
+
+
+@pytest.mark.parametrize(
+    "options", [{"restarts": 3}, {"trace": True}, {"restarts": 9, "target": -20}]
+)
+def test_a_larger_core_that_also_recalls_gives_the_models_answers(options):
+    matrix, options = random_graph(17, 5, (-1, 0, 1)), {"runs": 4, "periods": 4} | options
     with closing(RtlEngine()) as engine:
-        gateware = maxcut(graph, engine=engine.driver(Design(20)), **options)
-    model = maxcut(graph, weight_bits=5, **options)
-    assert model.search.settings.anneal.geometric == (heaviest == 15)
+        gateware = qubo(matrix, engine=engine.driver(Design(20)), **options)
+    model = qubo(matrix, **options)
     assert (gateware.search.design.build, model.search.design.build) == ("full", "ising")
     assert gateware.search.spins.tolist() == model.search.spins.tolist()
-    assert len(set(model.values)) > 1 and gateware.search.clocks.min() > 0
+    assert np.array_equal(gateware.history, model.history)
+    assert len(np.unique(model.search.spins, axis=0)) > 1 and gateware.search.clocks.min() > 0
+
+
+def test_the_gateware_holds_a_large_bias_and_halts_at_a_target():
+    matrix = random_graph(9, 7) + np.diag([-100_000, 100_000] + [1] * 7)
+    least, options = all_values(matrix).min(), {"runs": 3, "periods": 300}
+    with closing(RtlEngine()) as engine:
+        whole = qubo(matrix, engine=engine, **options)
+        halted = qubo(matrix, engine=engine, target=least, trace=True, **options)
+    assert (whole.value, whole.search.rounding, halted.reached) == (least, 0, True)
+    assert (whole.search.design.weight_bits, whole.search.design.sum_bits) == (3, 19)
+    assert halted.search.clocks.sum() < whole.search.clocks.sum()
+    assert (halted.history == qubo(matrix, target=least, trace=True, **options).history).all()
+
+
+def test_a_problem_that_could_overflow_the_sums_is_refused():
+    engine = ModelEngine(weight_bits=2, max_sum_bits=5)
+    assert maxcut(nx.star_graph(15), engine=engine).cut == 15
+    with pytest.raises(InputError, match="could reach 16, but the core's 5-bit sums"):
+        maxcut(nx.star_graph(16), engine=engine)
+
+
+@pytest.mark.parametrize("unit", [1, 0.1, math.pi])
+@pytest.mark.parametrize("maximise", [False, True])
+def test_a_target_ends_the_search_only_once_it_is_met(unit, maximise):
+    matrix = (random_graph(14, 8) + np.diag(np.arange(14) % 5 - 2)) * unit
+    sign, values = 1 if maximise else -1, all_values(matrix)
+    best = values.max() if maximise else values.min()
+    met, missed = (qubo(matrix, maximise=maximise, target=best + k * sign / 100) for k in (0, 1))
+    assert met.value == missed.value == pytest.approx(best)
+    assert (met.reached, met.notes, missed.reached) == (True, (), False)
+    assert len(met.values) <= 5 < len(missed.values) and "no run reached" in missed.notes[0]
+
+
+def test_given_runs_are_all_made_and_each_halts_at_the_target():
+    graph = random_graph(60, 3, (0, 1))
+    best = maxcut(graph).cut
+    found = maxcut(graph, target=best - 40, runs=30)
+    assert len(found.values) == 30 and best - 40 <= found.values.min() <= found.cut < best
+
+
+def test_a_value_that_few_runs_reach_is_doubted():
+    graph = random_graph(150, 3)
+    [note] = maxcut(graph, periods=5, runs=20).notes
+    assert "may not be optimal; raise the periods (now 5)" in note
+    assert not maxcut(nx.petersen_graph()).notes
+
+
+@pytest.mark.parametrize("size", [6, 10])
+def test_variables_that_are_alike_still_part(size):
+    # One 1 in each row and column. All variables have the same terms, which push them to 0.
+    one_hot, eye = np.ones((size, size)) - 2 * np.eye(size), np.eye(size)
+    found = qubo(np.kron(eye, one_hot) + np.kron(one_hot, eye), runs=40)
+    assert np.median(found.values) == -2 * size
+
+
+def test_every_run_cuts_a_dense_positive_graph_well():
+    graph = random_graph(300, 9, (1, 1, 1, 0))
+    assert maxcut(graph, runs=32).values.min() > 0.52 * graph.sum()
+
+
+def test_lone_variables_follow_their_linear_terms():
+    linear = np.random.default_rng(0).integers(-50, 51, 300)
+    found = qubo(np.diag(linear), runs=8)
+    assert (found.values == linear.clip(None, 0).sum()).all()
 
 
 @pytest.mark.parametrize(
@@ -183,6 +257,9 @@ def test_a_larger_core_that_also_recalls_gives_the_models_answers(heaviest):
         (np.ones((2, 2)), {"runs": 10**9}, "runs"),
         (np.ones((2, 2)), {"restarts": 0}, "restarts"),
         (np.ones((2, 2)), {"periods": 0}, "periods"),
+        (np.ones((2, 2)), {"seed": -1}, "seed"),
+        (np.ones((2, 2)), {"weight_bits": 17}, "weight bits"),
+        (np.ones((2, 2)), {"target": math.nan}, "finite"),
         (np.ones((2, 2)), {"engine": ModelEngine(build="lean")}, "lacks: annealer"),
     ],
 )

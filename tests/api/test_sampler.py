@@ -48,3 +48,36 @@ def test_warns_of_foreign_parameters_and_of_rounding():
         PllSampler().sample_ising({0: 1}, {}, num_sweeps=10)
     with pytest.warns(UserWarning, match="rounded to fit 3 bits"):
         PllSampler().sample_ising({0: 1}, {(0, 1): 0.21}, weight_bits=3)
+
+
+@pytest.mark.parametrize("vartype", ["SPIN", "BINARY"])
+def test_a_read_is_never_worse_than_its_initial_state(vartype):
+    bqm, sampler = (
+        dimod.generators.ran_r(3, 60, seed=0).change_vartype(vartype, False),
+        PllSampler(),
+    )
+    good = sampler.sample(bqm, seed=0).first
+    backwards = dict(reversed(good.sample.items()))
+    tiled = {"initial_states": backwards, "initial_states_generator": "tile", "periods": 2}
+    assert sampler.sample(bqm, num_reads=3, **tiled).record.energy.tolist() == [good.energy] * 3
+    filled = sampler.sample(bqm, num_reads=2, initial_states=backwards, periods=2, seed=0)
+    assert filled.record.energy[0] == good.energy < filled.record.energy[1]
+    assert len(sampler.sample(bqm, initial_states=filled)) == 2
+    with pytest.raises(ValueError, match="mismatch"):
+        sampler.sample(bqm, initial_states={"other": 1})
+
+
+def test_a_target_is_an_energy_of_the_model():
+    bqm = dimod.generators.gnp_random_bqm(12, 0.8, "BINARY", random_state=2)
+    bqm.add_linear_from((v, -2) for v in range(12))
+    least = dimod.ExactSolver().sample(bqm).first.energy
+    met, missed = (PllSampler().sample(bqm, target=least + gap, seed=0) for gap in (0.01, -0.01))
+    assert met.first.energy == pytest.approx(least) and len(met) < len(missed)
+    assert "no run reached" in missed.info["notes"][-1]
+
+
+@pytest.mark.parametrize("linear", [{}, {"a": 1}])
+def test_timing_has_the_keys_of_oceans_samplers(linear):
+    timing = PllSampler().sample_ising(linear, {}).info["timing"]
+    assert list(timing) == ["preprocessing_ns", "sampling_ns", "postprocessing_ns"]
+    assert min(timing.values()) >= 0

@@ -1,6 +1,8 @@
 import pytest
 from PIL import Image
 
+from pllonn import train
+
 
 @pytest.fixture
 def graph(tmp_path):
@@ -79,3 +81,21 @@ def test_a_qubo_says_how_its_terms_were_counted(cli, tmp_path, name, options, va
     found = cli.json("qubo", path, *options)
     assert (found["value"], found["off_diagonal"]) == (value, counted)
     assert f"counts {counted}" in cli("qubo", path, *options).stderr
+
+
+def test_a_target_stops_the_search(cli, graph):
+    met, missed = (cli.json("maxcut", graph, "--target", target) for target in (5, 6))
+    assert (met["cut"], met["reached"], met["runs"], missed["reached"]) == (5, True, 1, False)
+    assert "no run reached the target" in cli("maxcut", graph, "--target", 6).stderr
+
+
+@pytest.mark.parametrize(("option", "engine"), [("--maxcut", "rtl"), ("--qubo", "icarus")])
+def test_verify_checks_the_annealer(cli, graph, option, engine):
+    found = cli.json("verify", option, graph, "--engine", engine, "--periods", 10, "--probes", 2)
+    assert found == {"equal": True, "engine": engine, "neurons": 3, "ticks": 32}
+    assert "no settings but" in cli.error("verify", option, graph, "--kp", 0.5)
+
+
+def test_verify_anneals_a_network_on_a_core_that_cannot_recall(cli, tmp_path):
+    train([[1, -1, 1, 1]], rule="hebb").save(net := tmp_path / "net.npz")
+    assert cli.json("verify", net, "--build", "ising", "--periods", 4)["ticks"] == 10
