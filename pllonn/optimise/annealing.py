@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pllonn.design import SCORE_LAG, Design
-from pllonn.engine import Engine, Integers, Program, Progress, Records, no_progress
 from pllonn.errors import InputError
 from pllonn.optimise.jobs import Job, Schedule, plan_job
 from pllonn.optimise.problems import Ising
+from pllonn.program import Program
+from pllonn.program.records import Engine, Records
 from pllonn.registers import joined_score
-from pllonn.results import Floats, Spins
 from pllonn.sim.model import ModelEngine
-from pllonn.types import Floats, Progress, Spins, no_progress
+from pllonn.types import Floats, Integers, Progress, Spins, no_progress
 
 TRACE_SAMPLES = 200
 # A best value is in doubt unless this many runs reach it, and this share of them.

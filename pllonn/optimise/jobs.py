@@ -5,15 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pllonn.anneal_plan import plan_anneal
 from pllonn.design import GAIN_BITS, OFFSET_BITS, RATE_BITS, SCORE_LAG, Design
-from pllonn.engine import Engine, Program
 from pllonn.errors import InputError, require_within
 from pllonn.optimise.problems import Ising, require_size
 from pllonn.optimise.scaling import LEAST_BITS, MOST_BITS, Scaled, scaled_to
 from pllonn.optimise.schedule import Rule, rule_for
-from pllonn.results import Spins
+from pllonn.program import Program
+from pllonn.program.anneal import plan_anneal
+from pllonn.program.records import Engine
 from pllonn.settings import MAX_PERIODS, MAX_RESTARTS
+from pllonn.types import Spins
 
 MAX_SPINS = 20_000_000
 _HALF_RANGE = 1 << OFFSET_BITS - 1

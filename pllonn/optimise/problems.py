@@ -11,7 +11,7 @@ from scipy import sparse
 
 from pllonn.design import MAX_NEURONS
 from pllonn.errors import InputError
-from pllonn.results import Floats, Spins
+from pllonn.types import Floats, Spins
 
 # A scipy.sparse array of floats.
 Sparse = Any

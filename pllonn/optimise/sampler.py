@@ -9,9 +9,9 @@ import dimod
 import numpy as np
 from scipy import sparse
 
-from pllonn.engine import Engine
 from pllonn.optimise.annealing import anneal, judge
 from pllonn.optimise.problems import Ising, checked_weights
+from pllonn.program.records import Engine
 
 _PARAMETERS: tuple[str, ...] = ("num_reads", "periods", "restarts", "seed", "weight_bits", "target")
 _PARAMETERS += ("initial_states", "initial_states_generator")

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from pllonn.engine import Integers
+from pllonn.memory.quantise import weight_limit
 from pllonn.optimise.problems import Ising, Sparse
-from pllonn.quantise import weight_limit
-from pllonn.results import Floats
+from pllonn.types import Floats, Integers
 
 LEAST_BITS, MOST_BITS = 2, 16
 # The largest sum that any core holds, less room for the rounding of its terms.

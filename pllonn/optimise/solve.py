@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pllonn.optimise.annealing import Options, Search, anneal, judge
 from pllonn.optimise.problems import Graph, Qubo, as_graph, as_qubo
-from pllonn.results import Floats, Spins
+from pllonn.types import Floats, Spins
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,11 @@ def maxcut(graph: Any, *, target: float | None = None, **options: Unpack[Options
 
 
 def qubo(
-    matrix: Any, *, maximise: bool | None = None, target: float | None = None, **options: Unpack[Options]
+    matrix: Any,
+    *,
+    maximise: bool | None = None,
+    target: float | None = None,
+    **options: Unpack[Options],
 ) -> Assignment:
     """Minimise x'Qx over bits. Q is a matrix, a ``{(i, j): coefficient}`` mapping or a graph.
 

@@ -5,10 +5,10 @@ from collections import deque
 import numpy as np
 
 from pllonn.design import LOCK_LAG, SCORE_LAG
-from pllonn.engine import Program, Progress
+from pllonn.program import Program
 from pllonn.sim.model.blocks import any_neuron
 from pllonn.sim.model.neurons import Neurons
-from pllonn.types import Bits
+from pllonn.types import Bits, Progress
 
 _PROGRESS_TICKS = 1024
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from pllonn.engine import Program
+from pllonn.program import Program
 
 # About one spin in 25 flips on a tick. Above this share of non-zero weights, adding up those
 # spins' columns is quicker than a whole sparse product.

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pllonn.scripts.benchmarks.annealing.instances import Instance
-from pllonn.scripts.benchmarks.processes import cost_of
+from pllonn.scripts.benchmarks.support.processes import cost_of
 
 HEADER = ("Instance", "Nodes", "Best known", "Target", "Found", "Periods", "Runs on target")
 HEADER += ("CPU s", "MB")
