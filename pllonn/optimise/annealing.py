@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pllonn.design import SCORE_LAG, Design
+from pllonn.engines import EngineChoice, open_engine
 from pllonn.errors import InputError
 from pllonn.optimise.jobs import Job, Schedule, plan_job
 from pllonn.optimise.problems import Ising
 from pllonn.program import Program
-from pllonn.program.records import Engine, Records
+from pllonn.program.records import Records
 from pllonn.registers import joined_score
-from pllonn.sim.model import ModelEngine
-from pllonn.types import Floats, Integers, Progress, Spins, no_progress
+from pllonn.types import Floats, Integers, Progress, Spins, one_of_many
 
 TRACE_SAMPLES = 200
 # A best value is in doubt unless this many runs reach it, and this share of them.
@@ -38,7 +38,7 @@ class Choices(TypedDict, total=False):
 class Options(Choices, total=False):
     """What ``maxcut`` and ``qubo`` take beside the problem and its target. See ``anneal``."""
 
-    engine: Engine | None
+    engine: EngineChoice
     trace: bool
     progress: Progress | None
 
@@ -76,7 +76,7 @@ class Verdict(NamedTuple):
 def anneal(
     problem: Ising,
     *,
-    engine: Engine | None = None,
+    engine: EngineChoice = None,
     target: float | None = None,
     starts: Spins | None = None,
     trace: bool = False,
@@ -86,24 +86,22 @@ def anneal(
     """Search for the spins of least energy.
 
     Args:
-        engine: The model, unless given.
+        engine: An engine or its name; the model, unless given.
         target: An energy that is low enough. A run halts on reaching it, and unless ``runs`` is
             given, no more are begun.
         starts: (runs, nodes) The spins from which each run starts, in place of random ones.
         trace: Record the best energy against time.
         progress: Told what further share of the whole job is done.
     """
-    if isinstance(engine, str):
-        raise InputError(f"engine is not a name: use `with open_engine({engine!r}) as engine`")
-    engine, report = engine or ModelEngine(), progress or no_progress
-    job = plan_job(problem, engine, target=target, starts=starts, **choices)
-    program = _traced(job.program) if trace else job.program
-    count, parts = len(program.seeds), list[Records]()
-    hurried = target is not None and choices.get("runs") is None
-    for group in _growing_groups(program) if hurried else [program]:
-        parts.append(engine.execute(group, lambda done: report(done / count)))
-        if hurried and _scores(parts[-1]).max() >= joined_score(group.design, group.registers):
-            break
+    hurried, parts = target is not None and choices.get("runs") is None, list[Records]()
+    with open_engine(engine) as opened:
+        job = plan_job(problem, opened, target=target, starts=starts, **choices)
+        program = _traced(job.program) if trace else job.program
+        enough = joined_score(program.design, program.registers)
+        for group in _growing_groups(program) if hurried else [program]:
+            parts.append(opened.execute(group, one_of_many(progress, len(program.seeds))))
+            if hurried and _scores(parts[-1]).max() >= enough:
+                break
     return _search(job, parts, np.array(program.stops) if trace else None, len(problem.fields))
 
 

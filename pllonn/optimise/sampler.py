@@ -9,9 +9,9 @@ import dimod
 import numpy as np
 from scipy import sparse
 
+from pllonn.engines import EngineChoice
 from pllonn.optimise.annealing import anneal, judge
 from pllonn.optimise.problems import Ising, checked_weights
-from pllonn.program.records import Engine
 
 _PARAMETERS: tuple[str, ...] = ("num_reads", "periods", "restarts", "seed", "weight_bits", "target")
 _PARAMETERS += ("initial_states", "initial_states_generator")
@@ -20,7 +20,7 @@ _PARAMETERS += ("initial_states", "initial_states_generator")
 class PllSampler(dimod.Sampler, dimod.Initialized):
     """Samples a binary quadratic model on a PLL core: the model, unless ``engine`` is given."""
 
-    def __init__(self, engine: Engine | None = None) -> None:
+    def __init__(self, engine: EngineChoice = None) -> None:
         self._engine = engine
 
     @property
@@ -29,7 +29,7 @@ class PllSampler(dimod.Sampler, dimod.Initialized):
 
     @property
     def properties(self) -> dict[str, Any]:
-        return {"engine": self._engine.name if self._engine else "model"}
+        return {"engine": getattr(self._engine, "name", self._engine or "model")}
 
     def sample(
         self,
@@ -56,7 +56,7 @@ class PllSampler(dimod.Sampler, dimod.Initialized):
         labels, seed = list(bqm.variables), secrets.randbits(32) if seed is None else seed
         if not labels:
             info = {"seed": seed, "notes": [], "timing": _timing(began, began, began)}
-            empty = np.empty((num_reads or 1, 0)), []
+            empty = np.empty((num_reads or 1, 0)), labels
             return dimod.SampleSet.from_samples_bqm(empty, bqm, info=info)
         starts = None
         if initial_states is not None:

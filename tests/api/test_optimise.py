@@ -157,6 +157,7 @@ def test_a_wider_core_gives_the_same_runs(bits):
     assert len(set(wide.values)) > 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options", [{"restarts": 3}, {"trace": True}, {"restarts": 9, "target": -20}]
 )
@@ -171,6 +172,7 @@ def test_a_larger_core_that_also_recalls_gives_the_models_answers(options):
     assert len(np.unique(model.search.spins, axis=0)) > 1 and gateware.search.clocks.min() > 0
 
 
+@pytest.mark.slow
 def test_the_gateware_holds_a_large_bias_and_halts_at_a_target():
     matrix = random_graph(9, 7) + np.diag([-100_000, 100_000] + [1] * 7)
     least, options = all_values(matrix).min(), {"runs": 3, "periods": 300}
@@ -250,7 +252,7 @@ def test_lone_variables_follow_their_linear_terms():
         ([(0, 1), (1, 2)], {}, "looks like edges"),
         ({(0, 1): 2}, {}, "looks like edges"),
         (np.ones((2, 2)), {"runs": 2.5}, "whole number"),
-        (np.ones((2, 2)), {"engine": "rtl"}, "open_engine"),
+        (np.ones((2, 2)), {"engine": "fpga"}, "engine must be one of"),
         ("G1.txt", {}, "read_graph"),
         (np.ones((5, 5)), {"engine": ModelEngine(neurons=4)}, "4 neurons, but the problem needs 5"),
         (np.ones((2, 2)), {"runs": 0}, "runs"),

@@ -89,6 +89,7 @@ def test_a_target_stops_the_search(cli, graph):
     assert "no run reached the target" in cli("maxcut", graph, "--target", 6).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("option", "engine"), [("--maxcut", "rtl"), ("--qubo", "icarus")])
 def test_verify_checks_the_annealer(cli, graph, option, engine):
     found = cli.json("verify", option, graph, "--engine", engine, "--periods", 10, "--probes", 2)
@@ -96,6 +97,7 @@ def test_verify_checks_the_annealer(cli, graph, option, engine):
     assert "no settings but" in cli.error("verify", option, graph, "--kp", 0.5)
 
 
+@pytest.mark.slow
 def test_verify_anneals_a_network_on_a_core_that_cannot_recall(cli, tmp_path):
     train([[1, -1, 1, 1]], rule="hebb").save(net := tmp_path / "net.npz")
     assert cli.json("verify", net, "--build", "ising", "--periods", 4)["ticks"] == 10
