@@ -10,7 +10,7 @@ from pllonn.errors import InputError, require_within
 from pllonn.optimise.problems import Ising, require_size
 from pllonn.optimise.scaling import LEAST_BITS, MOST_BITS, Scaled, scaled_to
 from pllonn.optimise.schedule import Rule, rule_for
-from pllonn.program import Program
+from pllonn.program import Program, with_array_for
 from pllonn.program.anneal import plan_anneal
 from pllonn.program.records import Engine
 from pllonn.settings import MAX_PERIODS, MAX_RESTARTS
@@ -87,10 +87,11 @@ def plan_job(
     factor = 1 << (exact_gain >> GAIN_BITS).bit_length()
     scaled = scaled.times(factor)
     sum_bits = max(scaled.sum_bits, design.weight_bits + 1, 4)
+    wanted = Design(neurons, design.weight_bits, "ising", max_sum_bits=sum_bits)
     program = plan_anneal(
         scaled.weights,
         scaled.biases,
-        engine.core_for(Design(neurons, design.weight_bits, "ising", max_sum_bits=sum_bits)),
+        engine.core_for(with_array_for(scaled.weights, wanted)),
         gain=exact_gain // factor,
         pull=pull[0] << RATE_BITS,
         pull_step=(pull[0] - pull[1] << RATE_BITS) // schedule.periods,
@@ -110,7 +111,8 @@ def _fitted(problem: Ising, engine: Engine, weight_bits: int | None) -> tuple[Sc
     if weight_bits is not None:
         bits = _whole("weight bits", weight_bits, LEAST_BITS, MOST_BITS)
     scaled = scaled_to(problem, bits)
-    design = engine.core_for(Design(max(2, nodes), weight_bits or scaled.weight_bits, "ising"))
+    wanted = Design(max(2, nodes), bits if weight_bits else scaled.weight_bits, "ising")
+    design = engine.core_for(with_array_for(scaled.weights, wanted))
     if nodes > design.neurons:
         raise InputError(
             f"the core has {design.neurons} neurons, but the problem needs {nodes}: "

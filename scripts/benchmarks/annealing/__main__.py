@@ -14,24 +14,26 @@ from pllonn.scripts.benchmarks.annealing.time_to_target import against_published
 SMALL_CORE = Design(100, 5, "ising", fold=3, columns=4, max_sum_bits=9)
 G_SET_CORE = Design(1024, 2, "ising", fold=32, columns=2, max_sum_bits=9)
 K2000_CORE = Design(2000, 2, "ising", fold=32, columns=2, max_sum_bits=12)
-PARTS = ("defaults", "constrained", "small", "g-set", "k2000")
+SPARSE_CORE = Design(10_000, 2, "ising", "wires", fold=313, max_sum_bits=9, wires=40_000)
+PARTS = ("defaults", "constrained", "small", "g-set", "sparse", "k2000")
 
 
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
-@click.option("--small-mhz", type=float, required=True, help="The 100-neuron core's routed clock.")
-@click.option("--g-set-mhz", type=float, required=True, help="The 1,024-neuron core's.")
-def main(data: Path, parts: tuple[str, ...], small_mhz: float, g_set_mhz: float) -> None:
+@click.option("--mhz", type=float, required=True, help="The clock at which the cores are routed.")
+def main(data: Path, parts: tuple[str, ...], mhz: float) -> None:
     named = read_instances(data.resolve())
     small = [instance for instance in named.values() if instance.nodes == SMALL_CORE.neurons]
     g_set = [named[name] for name in ("G1", "G11", "G14", "G43", "G22")]
+    sparse = [named[name] for name in ("G22", "G55", "G70", "G72")]
     measures: dict[str, Callable[[], str]] = {
         "defaults": lambda: markdown_table(defaults.HEADER, list(defaults.rows(named.values()))),
         "constrained": lambda: markdown_table(constrained.HEADER, list(constrained.rows(data))),
-        "small": lambda: compare(small, SMALL_CORE, small_mhz),
-        "g-set": lambda: compare(g_set, G_SET_CORE, g_set_mhz),
-        "k2000": lambda: against_published(named[K2000], K2000_CORE, g_set_mhz),
+        "small": lambda: compare(small, SMALL_CORE, mhz),
+        "g-set": lambda: compare(g_set, G_SET_CORE, mhz),
+        "sparse": lambda: compare(sparse, SPARSE_CORE, mhz),
+        "k2000": lambda: against_published(named[K2000], K2000_CORE, mhz),
     }
     for part in parts or PARTS:
         click.echo(f"## {part}\n\n{measures[part]()}\n")

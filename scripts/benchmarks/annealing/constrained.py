@@ -11,8 +11,8 @@ from pllonn.files.graphs import read_graph, read_qubo
 from pllonn.optimise.problems import Qubo
 from pllonn.optimise.sampler import PllSampler
 
-HEADER = ("Problem", "Variables", "Target", "Periods", "Found", "Seeds on target", "Runs on target")
-HEADER += ("Mean at 1/4, 1 and 4 times the length", "SA found", "SA reads on target")
+HEADER = ["Problem", "Variables", "Target", "Periods", "Found", "Seeds on target", "Runs on target"]
+HEADER += ["Mean at 1/4, 1 and 4 times the length", "SA found", "SA reads on target"]
 _SEEDS = 10
 # More variables than this take seconds for each seed.
 _LARGE = 10_000

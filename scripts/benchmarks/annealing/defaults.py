@@ -7,8 +7,8 @@ from pathlib import Path
 from pllonn.scripts.benchmarks.annealing.instances import Instance
 from pllonn.scripts.benchmarks.support.processes import cost_of
 
-HEADER = ("Instance", "Nodes", "Best known", "Target", "Found", "Periods", "Runs on target")
-HEADER += ("CPU s", "MB")
+HEADER = ["Instance", "Nodes", "Best known", "Target", "Found", "Periods", "Runs on target"]
+HEADER += ["CPU s", "MB"]
 
 
 def rows(instances: Iterable[Instance]) -> Iterator[list[object]]:

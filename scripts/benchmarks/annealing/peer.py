@@ -4,6 +4,7 @@ import itertools
 import math
 import time
 from dataclasses import dataclass, field
+from functools import cache
 
 import dimod
 import numpy as np
@@ -18,10 +19,12 @@ _LADDERS = {
     200: ((15, 40, 100, 250), 0.03),
     1000: ((200, 600, 2000, 6000), 0.12),
     2000: ((600, 2000, 6000), 0.25),
-    math.inf: ((1000, 3000, 10_000), 0.3),
+    math.inf: ((600, 2000, 6000), 0.2),
 }
 # Each round keeps one setting in this many, and gives it that many times as long.
 _CULL = 3
+# The last round tries the best temperatures at these multiples of the best length.
+_STRETCHES = (0.5, 0.7, 1.4, 2)
 
 
 @dataclass
@@ -36,6 +39,11 @@ class _Setting:
     def attempts(self, target: int) -> Attempts:
         success = float(np.mean(np.array(self.cuts) >= target))
         return Attempts(self.sweeps, success, self.seconds / len(self.cuts))
+
+    def pace(self, target: int) -> float:
+        """How fast the logarithm of the chance of failure falls, which few reads show smoothly."""
+        hits = sum(cut >= target for cut in self.cuts)
+        return -math.log(1 - hits / (len(self.cuts) + 0.5)) * len(self.cuts) / self.seconds
 
 
 class _Annealer:
@@ -77,6 +85,7 @@ class _Annealer:
         return ((self._total - samples.record.energy) / 2).tolist(), seconds
 
 
+@cache
 def tuned_annealing(instance: Instance) -> Attempts:
     """The best of a grid of settings, which is found by successive halving and then timed afresh.
 
@@ -92,14 +101,18 @@ def tuned_annealing(instance: Instance) -> Attempts:
     ranges.append(annealer.default_betas())
     settings = [_Setting(sweeps, betas) for sweeps in ladder for betas in ranges]
 
-    def rank(setting: _Setting) -> tuple[float, float]:
-        return setting.attempts(instance.target).seconds_to_target, -float(np.mean(setting.cuts))
-
+    target = instance.target
     while len(settings) > 1:
         for setting in settings:
             annealer.read(setting, seconds)
-        settings = sorted(settings, key=rank)[: max(1, len(settings) // _CULL)]
+        settings.sort(key=lambda each: (-each.pace(target), -np.mean(each.cuts)))
+        del settings[max(1, len(settings) // _CULL) :]
         seconds *= _CULL
-    best = _Setting(settings[0].sweeps, settings[0].betas)
-    annealer.read(best, seconds)
-    return best.attempts(instance.target)
+    [best] = settings
+    settings += [_Setting(round(best.sweeps * k), best.betas) for k in _STRETCHES]
+    for setting in settings[1:]:
+        annealer.read(setting, seconds / _CULL)
+    best = min(settings, key=lambda each: each.attempts(target).seconds_to_target)
+    fresh = _Setting(best.sweeps, best.betas)
+    annealer.read(fresh, seconds)
+    return fresh.attempts(target)

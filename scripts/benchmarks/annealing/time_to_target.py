@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
+from functools import cache
 
 from scipy.stats import gmean
 
@@ -17,8 +18,8 @@ from pllonn.scripts.benchmarks.annealing.instances import Attempts, Instance
 from pllonn.scripts.benchmarks.annealing.peer import tuned_annealing
 from pllonn.sim.rtl import RtlEngine
 
-HEADER = ("Instance", "Target", "Periods", "Success", "Clocks an anneal", "Core ms", "With upload")
-HEADER += ("Model ms", "SA ms (sweeps, success)", "SA / core", "SA / model")
+HEADER = ["Instance", "Target", "Periods", "Success", "Clocks an anneal", "Core ms", "With upload"]
+HEADER += ["Model ms", "SA ms (sweeps, success)", "SA / core", "SA / model"]
 # Steps of one neuron from which a success rate is estimated, and from which clocks are counted.
 _MODEL_STEPS, _GATEWARE_STEPS = 400_000_000, 500_000
 _MOST_ANNEALS = 4096
@@ -36,6 +37,7 @@ class Times:
     clocks: float | None
 
 
+@cache
 def on_the_model(instance: Instance) -> Attempts:
     """Anneals of the default length, whose share of the job's set-up is counted."""
     periods = maxcut(instance.graph, runs=1).search.settings.periods
