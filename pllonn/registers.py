@@ -176,7 +176,7 @@ def core_registers(design: Design) -> RegisterMap:
         ("redraw", rw, only(Block.DITHER, 14), "Ticks between draws; 0 in the phase domain."),
         ("restarts", rw, only(SCORING, 16), "Runs that one start makes when annealing."),
         ("state_word", rw, 12, "The word that `state` and `trim` give access to."),
-        ("max_sum_bits", r, 8, "Sums are no wider than this; 0 if any weights fit."),
+        ("max_sum_bits", r, 8, "Width of a sum; 0 if it just holds any weights."),
         ("restarts_left", r, only(SCORING, 16), "Restarts not made yet, and the latest."),
         ("gain", rw, anneals(GAIN_BITS), f"The annealer's gain, in 2^-{design.gain_shift}."),
         ("target_low", rw, anneals(min(32, design.score_bits)), "The score that is enough."),

@@ -302,10 +302,12 @@ def _geometric_steps(start: float, end: float) -> int:
 def require_room(weights: Weights, design: Design, blocks: Block, biases: ArrayLike = 0) -> None:
     """Refuse a network that the core cannot hold, or a job that needs blocks which it lacks."""
     if problem := _shortage(weights, design, blocks, biases):
-        raise InputError(problem + _remedy(Wiring(weights), design, blocks))
+        raise InputError(problem + _remedy(Wiring(weights), design, blocks, biases=biases))
 
 
-def _remedy(wiring: Wiring, design: Design, blocks: Block, longest: int = 0) -> str:
+def _remedy(
+    wiring: Wiring, design: Design, blocks: Block, longest: int = 0, biases: ArrayLike = 0
+) -> str:
     """The options that build a core for a job, as like this core as they can be."""
     weights = wiring.weights
     builds = [name for name in (design.build, *BUILDS) if blocks in BUILDS[name].blocks]
@@ -315,6 +317,9 @@ def _remedy(wiring: Wiring, design: Design, blocks: Block, longest: int = 0) -> 
     options = f"--neurons {weights.shape[0]} --weight-bits {bits} --build {builds[0]}"
     if longest >= Design.tap_depth:
         options += f" --tap-depth {1 << longest.bit_length()}"
+    if np.any(biases):
+        sum_bits = max(_largest_sum(weights, biases).bit_length(), bits, 3) + 1
+        options += f" --max-sum-bits {sum_bits}"
     dense = Design(weights.shape[0])
     able = with_array_for(weights, dense, delayed=wiring.needs_wires or design.wired)
     if able.wired:

@@ -46,7 +46,7 @@ _DESIGN: dict[str, dict[str, Any]] = {
     },
     "--fold": {"type": int, "help": "Neurons that share a lane."},
     "--columns": {"type": int, "help": "Columns of weights, or wires a lane, applied each clock."},
-    "--max-sum-bits": {"type": int, "help": "Narrow the sums; weights that overflow are refused."},
+    "--max-sum-bits": {"type": int, "help": "Width of sums; a job that could overflow is refused."},
     "--lag": {"type": int, "help": "Ticks by which sums are late.  [default: 4]"},
     "--tap-depth": {"type": int, "help": "One more than the longest delay, in ticks."},
 }

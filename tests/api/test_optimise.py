@@ -190,6 +190,8 @@ def test_a_problem_that_could_overflow_the_sums_is_refused():
     assert maxcut(nx.star_graph(15), engine=engine).cut == 15
     with pytest.raises(InputError, match="could reach 16, but the core's 5-bit sums"):
         maxcut(nx.star_graph(16), engine=engine)
+    with pytest.raises(InputError, match="--max-sum-bits 9"):
+        qubo([[100, 1], [0, 0]], engine=engine)
 
 
 @pytest.mark.parametrize("unit", [1, 0.1, math.pi])
