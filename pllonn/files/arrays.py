@@ -16,6 +16,8 @@ from pllonn.types import FilePath
 MAX_ARRAY_VALUES = 2**27
 _MAX_BYTES = 8 * MAX_ARRAY_VALUES + 2**20
 _IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
+# Version 4 has no mark: a type, two sizes, whether it is complex, and a name with its length.
+_MATLAB_4 = re.compile(rb"(?s)[\0-\x34]\0{3}.{8}[\0\1]\0{3}[\2-\x40]\0{3}[A-Za-z]")
 Arrays = dict[str, Any]
 
 
@@ -126,7 +128,7 @@ def _format(path: FilePath) -> tuple[str, Callable[[FilePath, Any], Arrays]] | N
         return "a .npy array of numbers", _npy
     if suffix == ".npz":
         return "a .npz file of numbers", _npz
-    if start.startswith(b"MATLAB 5.0 MAT"):
+    if start.startswith(b"MATLAB 5.0 MAT") or _MATLAB_4.match(start):
         return "a MATLAB file", _matlab
     if re.match(rb"(\xef\xbb\xbf)?%%?MatrixMarket", start):
         return "a whole Matrix Market file", _matrix_market

@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 
 from pllonn.errors import InputError
 from pllonn.files.arrays import is_array_file, read_array
-from pllonn.files.tables import Table, read_table
 from pllonn.files.tables.cells import is_count
-from pllonn.files.tables.neuron_order import aligned, in_neuron_order, without_numbering
+from pllonn.files.tables.neurons import Table, read_table
 from pllonn.files.tables.sheets import Sheet
 from pllonn.types import FilePath, Shape
 
@@ -27,21 +26,12 @@ def read_matrix(path: FilePath, header: bool | None = None) -> NDArray:
     """A square matrix of weights, in the order of the neurons."""
     if is_array_file(path):
         return _square(path, np.atleast_2d(read_array(path, "weights")))
-    return in_neuron_order(path, _matrix_table(Sheet(path), header), matrix=True)
+    return read_square(Sheet(path), header).in_neuron_order(path, matrix=True)
 
 
-def read_named_matrix(
-    source: FilePath | Sheet, header: bool | None = None
-) -> tuple[NDArray, tuple[str, ...] | None]:
-    """A square table in the order of its rows, and the names of its rows or else its columns."""
-    table = aligned(_matrix_table(source if isinstance(source, Sheet) else Sheet(source), header))
-    return table.values, table.labels or table.header
-
-
-def _matrix_table(sheet: Sheet, header: bool | None) -> Table:
-    table = read_table(sheet, header, lambda table: is_square(table.values.shape))
-    table = without_numbering(sheet.path, table, is_square)
-    _square(sheet.path, table.values)
+def read_square(sheet: Sheet, header: bool | None) -> Table:
+    sheet.find_form(header)
+    _square(sheet.path, (table := read_table(sheet, is_square)).values)
     return table
 
 
@@ -61,14 +51,15 @@ def read_phases(path: FilePath, shape: Shape, probes: int, header: bool | None =
         phases = read_array(path, "phases")
     else:
         sheet = Sheet(path)
-        table = read_table(sheet, header, lambda table: fits(table.values.shape))
-        titles = [*sheet.comments.values(), *(cells for _, cells in sheet.head[: sheet.form.start])]
+        start = sheet.find_form(header).start
+        table = read_table(sheet, fits)
+        titles = [*sheet.comments.values(), *(cells for _, cells in sheet.head[:start])]
         if unit := _OTHER_UNIT.search(_COUNTED.sub("", str(titles)) + str(table.header)):
             raise InputError(f"{path}: says {unit[0]!r} above its phases; they must be in degrees")
         column = table.values.shape == (neurons, 1) and "phase" not in str(table.header).lower()
         if column and neurons > 2 and not table.labels and is_count(table.values[:, 0]):
             raise InputError(f"{path}: numbers the neurons, but has no column of values")
-        phases = in_neuron_order(path, without_numbering(path, table, fits), matrix=False)
+        phases = table.in_neuron_order(path, matrix=False)
         if len(phases) == neurons and not fits(phases.shape):
             sheet.refuse_split_decimals("number the neurons in one of them")
     if not fits(phases.shape):

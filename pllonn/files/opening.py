@@ -1,7 +1,6 @@
-"""Opening users' files: gzip, text encodings, workbooks, and formats that are not read."""
+"""Opening users' files: gzip, and the names of formats that are not read."""
 
 import gzip
-import io
 import re
 import zlib
 from collections.abc import Iterator
@@ -12,10 +11,6 @@ from typing import Any
 from pllonn.errors import InputError
 from pllonn.types import FilePath
 
-Line = tuple[int, str]
-
-MAX_LINE_LENGTH = 4_000_000
-_CHUNK_BYTES = 1 << 18
 # Text that would pass for a table, and so is known by the end of its name.
 _FORMAT_OF_SUFFIX = {
     ".cnf .wcnf": "a DIMACS CNF formula",
@@ -72,6 +67,13 @@ def refuse_by_suffix(path: FilePath) -> None:
             raise unread_format(path, name)
 
 
+def refuse_by_start(path: FilePath, start: bytes, *, markup: bool) -> None:
+    """Refuse a file whose first bytes say that it is no table, nor ``markup`` that is wanted."""
+    for mark, name in (_FORMAT_OF_START | ({} if markup else _MARKUP_OF_START)).items():
+        if re.match(mark, start):
+            raise unread_format(path, name)
+
+
 @contextmanager
 def open_bytes(path: FilePath) -> Iterator[Any]:
     """A file's bytes, unpacked if it is gzipped. ``peek`` shows how they start."""
@@ -91,67 +93,3 @@ def parsing(path: FilePath, kind: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise InputError(f"{path}: is damaged, or is not {kind}: {error}") from error
-
-
-def read_lines(path: FilePath, *, markup: bool = False) -> Iterator[Line]:
-    """Each line with its number, from 1, and without its end. A workbook's rows are lines too.
-
-    XML, JSON and Pajek are refused, unless the caller reads such ``markup``.
-    """
-    with open_bytes(path) as file:
-        if suffix_of(path) in (".xlsx", ".xlsm"):
-            yield from enumerate(_workbook_lines(path, file), 1)
-            return
-        for start, name in (_FORMAT_OF_START | ({} if markup else _MARKUP_OF_START)).items():
-            if re.match(start, file.peek(512)):
-                raise unread_format(path, name)
-        number, rest = 1, ""
-        line_ends = io.IncrementalNewlineDecoder(None, translate=True)
-        for text in _decoded(path, file):
-            *lines, rest = (rest + line_ends.decode(text)).split("\n")
-            yield from enumerate(lines, number)
-            number += len(lines)
-            if len(rest) > MAX_LINE_LENGTH:
-                raise InputError(f"{path}: line {number} is over {MAX_LINE_LENGTH:,} characters")
-        if rest:
-            yield number, rest
-
-
-def _decoded(path: FilePath, file: Any) -> Iterator[str]:
-    known: list[str] = []
-    while chunk := bytearray(file.read(_CHUNK_BYTES)):
-        # End on a whole character, in UTF-8 and UTF-16 alike.
-        while chunk[-1] > 127 and len(chunk) < 2 * _CHUNK_BYTES and (more := file.read(2)):
-            chunk += more
-        if chunk.isascii() and not known:
-            text = chunk.decode()  # Spares the import.
-        else:
-            from bs4.dammit import UnicodeDammit
-
-            decoded = UnicodeDammit(bytes(chunk), known, user_encodings=["utf-8", "cp1252"])
-            text, known = decoded.unicode_markup or "", [decoded.original_encoding or ""]
-            if decoded.contains_replacement_characters or not re.search("utf|1252", known[0]):
-                text = "\0"
-        if "\0" in text:
-            raise unread_format(path, "binary, or text other than UTF-8, UTF-16 and Windows-1252")
-        yield text
-
-
-def _workbook_lines(path: FilePath, file: Any) -> Iterator[str]:
-    from openpyxl import load_workbook
-
-    def text(cell: object) -> str:
-        if isinstance(cell, str) and re.search(r'[;|,"\s]', cell):
-            return '"{}"'.format(" ".join(cell.replace('"', '""').split()))
-        return "" if cell is None else str(cell)
-
-    with parsing(path, "an Excel workbook"):
-        sheets = load_workbook(file, read_only=True, data_only=True).worksheets
-        for sheet in sheets:
-            sheet.reset_dimensions()  # Some programs record too few rows.
-        used = [sheet for sheet in sheets if any(set(row) - {None} for row in sheet.values)]
-        if len(used) > 1:
-            names = ", ".join(sheet.title for sheet in used)
-            raise InputError(f"{path}: has several sheets ({names}); save the one to read alone")
-        for sheet in used:
-            yield from ("\t".join(map(text, row)) for row in sheet.values)

@@ -8,7 +8,7 @@ import click
 
 from pllonn.errors import InputError
 from pllonn.files.signals import Layout, is_table, read_signal
-from pllonn.files.signals.columns import may_be_numbered, open_sheet
+from pllonn.files.signals.tables import SignalSheet
 from pllonn.files.signals.templates import LAYOUTS, Waveforms, read_templates
 from pllonn.files.table_output import markdown_table, write_csv
 from pllonn.orthogonal.matching import THRESHOLD, Match, Template, find_matches
@@ -90,7 +90,7 @@ def command(
 def _headers(paths: list[Path], header: bool | None) -> dict[Path, bool | None]:
     """An answer about one file's first row must not cost another file its first sample."""
     tables = [path for path in paths if header is not None and path.is_file() and is_table(path)]
-    doubtful = [path for path in tables if may_be_numbered(open_sheet(path))] or tables
+    doubtful = [path for path in tables if SignalSheet(path, None).may_be_numbered] or tables
     return {path: header if path in doubtful or path not in tables else None for path in paths}
 
 

@@ -185,7 +185,6 @@ def test_the_largest_qubo_is_named(file):
         ("p qubo 0 3 1 1\nc-----\n1 1 2\n1 2 4\n", [0, 1, 2]),
         ("b a\na c\n", ["b", "a", "c"]),
         ("source,target\nb,a\na,c\n", ["b", "a", "c"]),
-        ("4 5\n1 2\n2 3\n3 4\n4 1\n1 3\n", [1, 2, 3, 4]),
     ],
 )
 def test_nodes(file, text, labels):
@@ -241,6 +240,7 @@ def test_nodes(file, text, labels):
         ("u,v,w\n3,2,\n2,3,1\n1,3,1\n", "line 2: has no value"),
         ("u,v,w\nann,#b,1\n#b,cy,1\n", "line 3 may be a comment or an edge"),
         ("4 3\n1 2\n2 3\n1 4\n", "line 1 may be an edge, or the numbers"),
+        ("4 5\n1 2\n2 3\n3 4\n4 1\n1 3\n", "line 1 may be an edge, .* --layout biqmac"),
         ("4 9\n1 2\n2 3\n1 4\n", "line 1 may be an edge, or the numbers"),
         ("0,1,1\n1,0,1\n1,1,0\n", "may be a 3×3 matrix or a list"),
         ("0,1,0,0\n2,0,0,0\n0,0,0,1\n0,0,1,0\n", "needs an undirected graph"),

@@ -8,12 +8,19 @@ from hypothesis.extra.numpy import arrays
 
 from pllonn.errors import InputError
 from pllonn.files.table_output import markdown_table, write_csv
-from pllonn.files.tables import read_table
+from pllonn.files.tables.neurons import read_table
+from pllonn.files.tables.sheets import Sheet
+
+
+def read(path):
+    sheet = Sheet(path)
+    sheet.find_form()
+    return read_table(sheet, lambda shape: True)
 
 
 def table_of(folder, text):
     (folder / "t.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return read_table(folder / "t.csv")
+    return read(folder / "t.csv")
 
 
 @pytest.mark.parametrize(
@@ -48,9 +55,11 @@ def test_tables_read_alike_however_they_were_saved(tmp_path, text):
     assert table_of(tmp_path, text).values.tolist() == [[0.5, -2], [3, 4]]
 
 
-def test_header_labels_and_lines_are_kept(tmp_path):
+def test_header_and_labels_are_kept(tmp_path):
     table = table_of(tmp_path, "Title\nname,a,b\nx,1,2\n\ny,3,4\n")
-    assert (table.header, table.labels, table.lines) == (("a", "b"), ("x", "y"), (3, 5))
+    assert (table.header, table.labels) == (["a", "b"], ["x", "y"])
+    with pytest.raises(InputError, match="line 5: 'z' is not"):
+        table_of(tmp_path, "Title\nname,a,b\nx,1,2\n\ny,3,z\n")
 
 
 @pytest.mark.parametrize(
@@ -90,7 +99,7 @@ def test_a_bad_table_is_refused_with_its_cause(tmp_path, text, cause):
 def test_written_numbers_read_back_exactly(tmp_path_factory, values):
     path = tmp_path_factory.mktemp("table") / "t.csv"
     write_csv(path, list("abcd"), values)
-    assert np.array_equal(read_table(path).values, values)
+    assert np.array_equal(read(path).values, values)
 
 
 def test_names_stay_text(tmp_path):
@@ -107,10 +116,11 @@ def test_names_survive_wherever_they_stand_in_a_long_file(tmp_path, encoding, pl
     names = ("plain",) * plain_rows + tuple(f"€üü{row}" for row in range(40_000))
     text = "".join(f"{name},5\r\n" for name in names)
     table = table_of(tmp_path, text.encode(encoding))
-    assert table.labels == names
-    assert table.lines[-1] == len(names)
+    assert table.labels == list(names)
+    with pytest.raises(InputError, match=f"line {len(names) + 1}: 'z' is not"):
+        table_of(tmp_path, f"{text}last,z".encode(encoding))
 
 
 def test_numbered_columns_beside_a_label_are_a_header(tmp_path):
     table = table_of(tmp_path, "0,1,2,label\n1,0,1,cat\n0,0,1,dog\n")
-    assert (table.header, table.labels) == (("0", "1", "2"), ("cat", "dog"))
+    assert (table.header, table.labels) == (["0", "1", "2"], ["cat", "dog"])

@@ -7,16 +7,14 @@ from pathlib import Path
 from pllonn.errors import InputError
 from pllonn.files.delays.units import AFTER_NUMBER, UNITS, named_unit, one_unit
 from pllonn.files.matrices import is_square
-from pllonn.files.opening import read_lines
-from pllonn.files.tables import read_table
-from pllonn.files.tables.cells import to_number
-from pllonn.files.tables.headers import Cells, Form
-from pllonn.files.tables.neuron_order import in_neuron_order, neuron_column, without_numbering
+from pllonn.files.tables.cells import Cells, is_number
+from pllonn.files.tables.lines import read_lines
+from pllonn.files.tables.neurons import neuron_column, read_table
 from pllonn.files.tables.sheets import Sheet
 from pllonn.types import Floats
 
 _ENDS = ({"source", "target"}, {"from", "to"}, {"src", "dst"})
-_SOURCE_CORNER = re.compile(r"(?i)(from|source|src)(\s*[\\/]\s*\w+)?")
+_SOURCE_CORNER = re.compile(r"(from|source|src)(\s*[\\/]\s*\w+)?")
 
 
 class _DelaySheet(Sheet):
@@ -34,17 +32,10 @@ class _DelaySheet(Sheet):
     def split(self, text: str) -> Cells:
         cells = super().split(text)
         for k, cell in enumerate(cells if _has_letters(text) else ()):
-            if k and cell.lower() in UNITS and _is_number(cells[k - 1]):
-                self.units[k - 1].add(cell.lower())
-                self.quick = False
-            elif (unit := AFTER_NUMBER.search(cell)) and _is_number(cell.removesuffix(unit[0])):
+            if (unit := AFTER_NUMBER.search(cell)) and is_number(cell.removesuffix(unit[0])):
                 self.units[k].add(unit[1].lower())
                 cells[k] = cell.removesuffix(unit[0])
         return cells
-
-
-def _is_number(cell: str) -> bool:
-    return to_number(cell) is not None
 
 
 def _has_letters(text: str) -> bool:
@@ -60,52 +51,47 @@ def is_usable(shape: tuple[int, ...]) -> bool:
 def read_delay_table(path: Path, header: bool | None) -> tuple[Floats, str]:
     """The delays in the order of the neurons, and their unit, which is empty if none is named."""
     sheet = _DelaySheet(path)
-    kept: list[int] = []
-
-    def choose(form: Form) -> list[int]:
-        sheet.units.clear()  # Those of titles.
-        kept.extend(_columns_to_keep(form))
-        return kept
-
-    table = read_table(sheet, header, lambda table: is_usable(table.values.shape), choose)
-    form = sheet.form
-    if any(ends <= {name.lower() for name in form.names or ()} for ends in _ENDS):
+    form = sheet.find_form(header)
+    names = [name.lower() for name in form.names or [""] * form.width]
+    if any(ends <= set(names) for ends in _ENDS):
         raise InputError(f"{path}: lists wires; give their delays as a matrix of N rows of N")
-    units = {unit for column in kept for unit in sheet.units[column]}
-    units.update(cell.lower() for title, cells in table.texts if _is_units(title) for cell in cells)
-    table = without_numbering(path, table, is_usable)
+    sheet.units.clear()  # Those of titles.
+    table = read_table(sheet, is_usable, kept := _columns_to_keep(sheet, names))
     # Two rows of two are a matrix only if no neuron has a wire to itself.
-    rows, columns = table.values.shape
-    if columns == 2 and (rows != 2 or table.values.diagonal().any()):
+    if table.values.shape[1] == 2 and (len(table.values) != 2 or table.values.diagonal().any()):
         sheet.refuse_split_decimals()
+    values = table.in_neuron_order(path, matrix=is_square(table.values.shape))
 
-    around = sheet.comments | {line: " ".join(cells) for line, cells in sheet.head[: form.start]}
+    units = {unit for column in kept for unit in sheet.units[column]}
+    for k, cells in table.texts.items():
+        words = {cell.lower() for cell in cells if cell}
+        units |= (
+            words if names[k] in ("unit", "units") or (k - 1 in kept and words <= UNITS) else set()
+        )
     headings = [" ".join(row[k] for k in kept) for row in (form.units, form.names) if row]
-    for line, _ in sheet.head[form.start - len(headings) : form.start]:
-        del around[line]
+    titles = sheet.head[: max(0, form.start - len(headings))]
+    around, first = (
+        sheet.comments | {at: " ".join(row) for at, row in titles},
+        sheet.head[form.start][0],
+    )
     # The nearest text above the delays counts first, and those below them last.
-    lines = sorted(around, key=lambda line: (line > table.lines[0], abs(line - table.lines[0])))
-    row_name = table.labels[-1:] if table.labels and len(table.labels) <= 2 else ()
-    texts = [*row_name, *headings, *map(around.__getitem__, lines)]
-    values = in_neuron_order(path, table, matrix=is_square(table.values.shape))
+    lines = sorted(around, key=lambda line: (line > first, abs(line - first)))
+    texts = [
+        *table.labels[-1:] * (len(table.labels) <= 2),
+        *headings,
+        *map(around.__getitem__, lines),
+    ]
     # A corner such as "from\to" says that each row holds the wires that leave a neuron.
-    reverse = form.names and _SOURCE_CORNER.fullmatch(form.names[0])
-    return values.T if reverse else values, one_unit(units - {""}, path) or named_unit(texts, path)
+    values = values.T if _SOURCE_CORNER.fullmatch(names[0]) else values
+    return values, one_unit(units, path) or named_unit(texts, path)
 
 
-def _is_units(heading: str) -> bool:
-    return heading.lower() in ("unit", "units")
-
-
-def _columns_to_keep(form: Form) -> list[int]:
-    """Under a header with one column of delays: those of the neurons, the delays and the unit."""
-    names = form.names or ()
-    headed = [k for k, name in enumerate(names) if "delay" in name.lower()]
+def _columns_to_keep(sheet: Sheet, names: Cells) -> list[int]:
+    """Under a header with one column of delays, only that and the neurons' are read."""
+    form, neurons = sheet.form, neuron_column(names)
+    headed = [k for k, name in enumerate(names) if "delay" in name]
     delays = [k for k in headed if k in form.numeric] or [k for k in headed if k]
-    neurons = neuron_column(names)
     # In the corner, the word heads a matrix.
     if len(delays) != 1 or (delays == [0] and neurons is None and len(form.numeric) > 1):
         return list(range(form.width))
-    units = [k for k, name in enumerate(names) if _is_units(name)]
-    first = len(form.index) if neurons is None else neurons
-    return sorted({*form.index, first, *delays, *units})
+    return sorted({len(form.index) if neurons is None else neurons, *delays})

@@ -14,7 +14,8 @@ from pllonn.files.arrays import is_array_file, read_array
 from pllonn.files.graphs.documents import document_format, read_document
 from pllonn.files.graphs.layouts import read_layout
 from pllonn.files.graphs.lists import Contents, is_mirrored
-from pllonn.files.opening import read_lines, suffix_of
+from pllonn.files.opening import suffix_of
+from pllonn.files.tables.lines import read_lines
 from pllonn.optimise.problems import Graph, Qubo, as_graph, as_qubo
 from pllonn.types import FilePath
 
@@ -98,7 +99,7 @@ def _read(
             graph, notes = read_document(path, name, chain(top, lines))
             found = Contents(graph, notes=notes)
         else:
-            found = read_layout(path, top, lines, layout, header, problem)
+            found = read_layout(path, top, lines, layout, header, problem, bits)
     if problem not in (None, 1) and found.source != "orlib":
         raise InputError(f"{path}: holds only one problem, so there is no problem {problem}")
     return found

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from string import ascii_lowercase
 
-from pllonn.files.tables.cells import to_number
+from pllonn.files.tables.cells import is_number
 from pllonn.files.tables.sheets import Sheet
 
 # Where a header has several names of one kind, the earliest here wins.
@@ -35,7 +35,7 @@ def node_columns(names: Sequence[str]) -> tuple[int, int] | None:
     lettered = len(letters := "".join(words)) > 3 and letters[:26] in ascii_lowercase
     if source is None or target is None or lettered:
         return None
-    return (source, target) if all(to_number(name) is None for name in names) else None
+    return (source, target) if not any(map(is_number, names)) else None
 
 
 def edge_columns(sheet: Sheet) -> tuple[tuple[int, ...], tuple[str, ...]]:
@@ -44,9 +44,8 @@ def edge_columns(sheet: Sheet) -> tuple[tuple[int, ...], tuple[str, ...]]:
     # A comment names the columns only if it names the nodes.
     names = form.names if form.names and (form.start or node_columns(form.names)) else ()
     line, first = sheet.head[form.start]
-    if names and len(first) > (
-        named := max(k + 1 for k, name in enumerate(names) if name or not k)
-    ):
+    named = max((k + 1 for k, name in enumerate(names) if name), default=1)
+    if names and len(first) > named:
         raise sheet.error(line, f"{len(first)} values, but the heading names {named}")
     weight = weight_column(names)
     numbered = len(form.index) or int(len(names) > 2 and _word(names[0]) in _ROW_NUMBERS)

@@ -8,7 +8,8 @@ from typing import Any
 
 from pllonn.errors import InputError
 from pllonn.files.graphs.columns import weight_column
-from pllonn.files.opening import Line, parsing, suffix_of, unread_format
+from pllonn.files.opening import parsing, suffix_of, unread_format
+from pllonn.files.tables.lines import Line
 from pllonn.types import FilePath
 
 MAX_CHARACTERS = 2**28
@@ -46,7 +47,28 @@ def document_format(path: FilePath, start: str) -> str | None:
     for name, opening in _REFUSED.items():
         if re.match(opening, start):
             raise unread_format(path, name)
+    if _is_metis(path, start):
+        raise unread_format(path, "a METIS graph")
     return None
+
+
+def _is_metis(path: FilePath, start: str) -> bool:
+    """Under a line of sizes, line i lists the neighbours of node i, which list i in turn."""
+    lines = [line for line in start.rstrip().splitlines() if not line.startswith("%")]
+    if len(lines) < 3 or not all(re.fullmatch(r"\s*(\d{1,9}\b\s*)*", line) for line in lines):
+        return False
+    size, *rows = ([int(word) for word in line.split()] for line in lines)
+    if not 2 <= len(size) <= 4 or len(rows) > size[0]:
+        return False
+    # The third number's digits say whether nodes have sizes and weights, and edges weights.
+    code, node_weights = (*size, 0)[2], (*size, 1, 1)[3]
+    rows = [row[code // 100 + code // 10 % 10 * node_weights :: 1 + code % 10] for row in rows]
+    pairs = {(i, j) for i, row in enumerate(rows, 1) for j in row if j <= len(rows)}
+    if not all(i != j and (j, i) in pairs for i, j in pairs):
+        return False
+    if len(rows) == size[0]:
+        return len(pairs) == 2 * size[1] > 0
+    return len(pairs) > 8 or (suffix_of(path) == ".graph" and max(map(len, rows)) > 3)
 
 
 def read_document(path: FilePath, name: str, lines: Iterable[Line]) -> tuple[Any, tuple[str, ...]]:

@@ -2,20 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import chain, dropwhile
 
 import numpy as np
 
 from pllonn.errors import InputError
-from pllonn.files.graphs.columns import edge_columns, node_columns, weight_column
+from pllonn.files.graphs.columns import node_columns, weight_column
 from pllonn.files.graphs.counted import read_counted_matrix, read_one_of_several
 from pllonn.files.graphs.documents import TUPLE
 from pllonn.files.graphs.lists import Contents, is_index, read_edges
-from pllonn.files.graphs.sized import may_be_size, read_sized
-from pllonn.files.matrices import read_named_matrix
-from pllonn.files.opening import Line, read_lines
-from pllonn.files.tables.cells import to_number
+from pllonn.files.graphs.sized import read_sized
+from pllonn.files.matrices import read_square
+from pllonn.files.tables.cells import is_number, to_number
+from pllonn.files.tables.lines import Line
 from pllonn.files.tables.sheets import Sheet
 from pllonn.types import FilePath
 
@@ -35,8 +34,9 @@ def read_layout(
     layout: str | None,
     header: bool | None,
     problem: int | None,
+    bits: bool,
 ) -> Contents:
-    """Read a text file, whose first lines are in ``top``."""
+    """Read a text file, whose first lines are in ``top``. With ``bits`` it holds a QUBO."""
     for place, (line, text) in enumerate(top):
         if found := _PROBLEM.match(text):
             body = _without_letters(_plain(chain(top[place + 1 :], rest)))
@@ -49,30 +49,37 @@ def read_layout(
         rows[0] = rows[0][0], re.split(r"[\s,;]+", rows[0][1][0])
     named = any(node_columns(cells) for _, cells in sheet.head[: len(sheet.head) - len(rows)])
     widths = [len(cells) for _, cells in rows]
-    counted = widths[:1] == [1] < widths[1:2] and to_number(rows[1][1][0]) is not None
+    counted = widths[:1] == [1] < widths[1:2] and is_number(rows[1][1][0])
     if counted and layout != "list" and not named:
         sheet.head = rows
         if widths[1] == 2 and widths != [1, 2, 2] and layout != "matrix":
             return read_one_of_several(sheet, problem)
         return read_counted_matrix(sheet)
-    sized = widths[:1] == [2] and max(widths) > 2 and not named
+    edgeless = widths == [2] and rows[0][1][1] == "0"
+    sized = widths[:1] == [2] and (max(widths) > 2 or edgeless) and not named
     if layout == "biqmac" or (sized and not layout):
         sheet.head = rows or sheet.head
         return read_sized(sheet, "biqmac")
-    form = sheet.find_form(header, known=node_columns, doubt=False)
-    if layout == "matrix" if layout else _holds_matrix(sheet):
-        values, names = read_named_matrix(sheet, header)
-        choices = names or (), [form.names[k] for k in form.numeric] if form.names else ()
-        labels = next((names for names in choices if len(set(names)) == len(values)), ())
-        numbered = all(map(str.isdecimal, labels))
-        return Contents(values, list(map(int, labels)) if numbered else labels)
+    form = sheet.find_form(header, known=node_columns)
+    if layout == "matrix" if layout else _holds_matrix(sheet, bits):
+        table = read_square(sheet, header)
+        choices = table.labels, table.header
+        labels = next((names for names in choices if len(set(names)) == len(table.values)), [])
+        return Contents(
+            table.values, [*map(int, labels)] if all(map(str.isdecimal, labels)) else labels
+        )
     sheet.refuse_numbered()
-    columns, notes = edge_columns(sheet)
-    listed = read_edges(sheet, columns, header)
-    bare = form.width == 2 and not (layout or named or header)
-    if bare and may_be_size(sheet, listed):
-        return read_layout(path, [], read_lines(path), "biqmac", header, problem)
-    return replace(listed, notes=notes + listed.notes)
+    listed = read_edges(sheet, header)
+    if form.width == 2 and not (layout or named or header) and isinstance(listed.labels[0], int):
+        # Without weights, a size line looks just like an edge. Only the whole list can tell.
+        pairs = np.array(listed.labels)[np.array(listed.entries.coords)]
+        (nodes, edges), others = pairs[:, 0], pairs[:, 1:]
+        if others.max(initial=0) <= nodes and (edges > nodes or edges == others.shape[1]):
+            raise InputError(
+                f"{path}: line {sheet.head[form.start][0]} may be an edge, or the numbers of nodes "
+                "and of edges; say which (--layout list or --layout biqmac)"
+            )
+    return listed
 
 
 def _plain(lines: Iterable[Line]) -> Iterator[Line]:
@@ -93,11 +100,10 @@ def _without_letters(lines: Iterable[Line]) -> Iterator[Line]:
             yield number, text[1:].lstrip('" \t,;|') if text[:1] in "eE" else text
 
 
-def _holds_matrix(sheet: Sheet) -> bool:
+def _holds_matrix(sheet: Sheet, bits: bool) -> bool:
     """Whether a table is a matrix rather than a list. Refuses one that may be either."""
-    form = sheet.form
+    form, body = sheet.form, sheet.body
     names = list(form.names or ()) if form.start else []
-    body = [cells for _, cells in sheet.head[form.start :]]
     both_ways = len(body) > 1 and [cells[0] for cells in body] == names[1 : len(body) + 1]
     both_ways = both_ways and len(form.numeric) >= form.width - 1
     if both_ways and not names[1].isdecimal():
@@ -115,9 +121,9 @@ def _holds_matrix(sheet: Sheet) -> bool:
     if width == 1 or not all(is_index(cell) for cells in body for cell in cells[:2]):
         return True
     square = np.array(values)
-    usual = (square == square.T).all() or not (
-        np.tril(square, -1).any() and np.triu(square, 1).any()
-    )
+    # A graph's matrix is symmetric or a triangle, and a QUBO's may be anything.
+    both_halves = np.tril(square, -1).any() and np.triu(square, 1).any()
+    usual = (bits and not both_ways) or (square == square.T).all() or not both_halves
     # pandas numbers the rows and columns of a list just as it does those of a matrix.
     if (not usual or square.trace()) if both_ways else usual:
         if headed:

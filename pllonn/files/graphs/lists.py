@@ -1,8 +1,11 @@
 """Tables whose rows are two nodes, by name or number, and an optional weight."""
 
+import re
 import unicodedata
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -11,8 +14,8 @@ from scipy import sparse
 
 from pllonn.design import MAX_NEURONS
 from pllonn.errors import InputError
-from pllonn.files.graphs.columns import node_columns
-from pllonn.files.tables.cells import to_number
+from pllonn.files.graphs.columns import edge_columns, node_columns
+from pllonn.files.tables.cells import is_number, to_number
 from pllonn.files.tables.sheets import Block, Sheet
 from pllonn.optimise.problems import MAX_WEIGHT, Sparse
 
@@ -51,53 +54,55 @@ def is_mirrored(entries: Sparse) -> bool:
     return not (matrix != matrix.T).nnz
 
 
-def gather(sheet: Sheet, parts: Iterable[tuple[Block, NDArray, NDArray]], nodes: int) -> Sparse:
-    """Join the (2, rows) ends and the weights, if any, that were found in each block."""
-    all_ends, all_weights, count = [np.empty((2, 0), np.int32)], [np.empty(0)], 0
-    for block, ends, weights in parts:
-        if (count := count + len(block.lines)) > MAX_EDGES:
-            raise sheet.error(block.lines[-1], f"there may be up to {MAX_EDGES:,} edges")
-        if (heavy := abs(weights) > MAX_WEIGHT).any():
-            raise sheet.error(block.lines[heavy.argmax()], f"a weight is beyond ±{MAX_WEIGHT:g}")
-        all_ends.append(ends.astype(np.int32))
-        all_weights.append(weights.ravel() if weights.size else np.ones(len(block.lines)))
-    return sparse.coo_array((np.concatenate(all_weights), np.hstack(all_ends)), (nodes, nodes))
+def as_entries(sheet: Sheet, block: Block, ends: NDArray, nodes: int) -> Sparse:
+    """The pairs of these (rows, 2) ``ends``, with any weights in a block's third column."""
+    weights = (
+        block.numbers[:, 2].astype(float) if block.numbers.shape[1] > 2 else np.ones(len(ends))
+    )
+    if (heavy := abs(weights) > MAX_WEIGHT).any():
+        raise sheet.error(block.lines[heavy.argmax()], f"a weight is beyond ±{MAX_WEIGHT:g}")
+    return sparse.coo_array((weights, (ends[:, 0], ends[:, 1])), (nodes, nodes))
 
 
-def read_edges(sheet: Sheet, columns: Sequence[int], header: bool | None) -> Contents:
-    """Read these columns of a sheet whose form has been found."""
-    places: dict[str, int] = {}
-    lines: list[int] = []  # Where each name first stands.
+def read_edges(sheet: Sheet, header: bool | None) -> Contents:
+    """Read a sheet whose form has been found."""
+    columns, notes = edge_columns(sheet)
+    places: dict[str, int] = defaultdict(count().__next__)
 
-    def parts() -> Iterator[tuple[Block, NDArray, NDArray]]:
-        for block in sheet.blocks(columns[2:], columns[:2]):
-            if not places.keys() >= set().union(*block.texts):
-                for line, *pair in zip(block.lines, *block.texts, strict=True):
-                    for name in pair:
-                        if name not in places:
-                            places[name] = len(lines)
-                            lines.append(line)
-            if len(lines) > 2 * MAX_NEURONS:
-                raise sheet.error(block.lines[-1], f"there may be up to {MAX_NEURONS:,} nodes")
-            ends = [list(map(places.__getitem__, names)) for names in block.texts]
-            yield block, np.array(ends), block.numbers
+    def numbered(block: Block) -> Block:
+        names = chain.from_iterable(zip(*block.texts, strict=True))
+        ends = np.fromiter(map(places.__getitem__, names), float).reshape(-1, 2)
+        if len(places) > 2 * MAX_NEURONS:  # 7 and 7.0 are one node.
+            raise sheet.error(block.lines[-1], f"there may be up to {MAX_NEURONS:,} nodes")
+        return Block(block.lines, np.hstack([ends, block.numbers]), [])
 
-    entries = gather(sheet, parts(), 2 * MAX_NEURONS)
-    uses = np.bincount(np.concatenate(entries.coords))
+    block = sheet.join(map(numbered, sheet.blocks(columns[2:], columns[:2])), MAX_EDGES)
+    ends = block.numbers[:, :2].astype(np.int32)
+    uses = dict(zip(places, np.bincount(ends.ravel()).tolist(), strict=True))
+    words = [name for name in places if not is_index(name)]
     if header is None:
-        _refuse_doubtful_heading(sheet, places, uses)
-    _refuse_damage(sheet, list(places), lines, uses)
-    names: list[Hashable] = [unicodedata.normalize("NFC", name) for name in places]
-    labels: Sequence[Hashable] = list(dict.fromkeys(names))
-    if all(map(is_index, places)):
-        numbers = [int(name if name.isdecimal() else to_number(name) or 0) for name in places]
-        names, labels = list(numbers), _numbering(sorted(set(numbers)))
+        _refuse_doubtful_heading(sheet, uses, set(words))
+    # A mistyped number must not pass for a new node, nor an edge for a comment.
+    for name in words:
+        if not name or is_number(name) or len(words) == uses[name] == 1 < len(uses) - 1:
+            fault = f"{name[:40]!r} is not a node's number" if name else "a node is missing"
+            raise sheet.error(block.lines[(ends == places[name]).argmax() // 2], fault)
+    unspaced = [line for line, text in sheet.comments.items() if re.match(r"\s*#\S", text)]
+    if unspaced and any(name.startswith("#") for name in words):
+        raise InputError(
+            f"{sheet.path}: line {unspaced[0]} may be a comment or an edge; "
+            "put quotes around names that begin with #, and a space after a comment's #"
+        )
+    names: list[Any] = [unicodedata.normalize("NFC", name) for name in places]
+    if not words:
+        names = [int(name if name.isdecimal() else to_number(name) or 0) for name in names]
+    labels = list(dict.fromkeys(names)) if words else _numbering(sorted(set(names)))
     if len(labels) > MAX_NEURONS:
         raise InputError(f"{sheet.path}: has {len(labels):,} nodes; the limit is {MAX_NEURONS:,}")
     index = {label: place for place, label in enumerate(labels)}
-    order = np.array([index[name] for name in names], np.int32)
-    entries = sparse.coo_array((entries.data, order[np.array(entries.coords)]), (len(labels),) * 2)
-    return Contents(entries, labels, _near_twins(map(str, labels)), "list")
+    ends = np.array([index[name] for name in names], np.int32)[ends]
+    entries = as_entries(sheet, block, ends, len(labels))
+    return Contents(entries, labels, notes + _near_twins(map(str, labels)), "list")
 
 
 def _numbering(used: list[int]) -> Sequence[int]:
@@ -106,46 +111,22 @@ def _numbering(used: list[int]) -> Sequence[int]:
     return range(min(used[0], 1), used[-1] + 1) if counted else used
 
 
-def _refuse_damage(sheet: Sheet, names: list[str], lines: list[int], uses: NDArray) -> None:
-    """A mistyped number must not pass for a new node, nor an edge for a comment."""
-    words = [place for place, name in enumerate(names) if not is_index(name)]
-    for place in words:
-        if not (name := names[place]):
-            raise sheet.error(lines[place], "a node is missing")
-        if to_number(name) is not None or len(words) == uses[place] == 1 < len(names) - 1:
-            raise sheet.error(lines[place], f"{name[:40]!r} is not a node's number")
-    if any(name.startswith("#") for name in names):
-        for line, text in sheet.comments.items():
-            if text.strip()[:1] == "#" and text.strip()[1:2].strip():
-                raise InputError(
-                    f"{sheet.path}: line {line} may be a comment or an edge; "
-                    "put quotes around names that begin with #, and a space after a comment's #"
-                )
-
-
-def _refuse_doubtful_heading(sheet: Sheet, places: dict[str, int], uses: NDArray) -> None:
+def _refuse_doubtful_heading(sheet: Sheet, uses: dict[str, int], words: set[str]) -> None:
     """Where nodes have names, a heading and an edge can look alike."""
-    form = sheet.form
+    form, spaced = sheet.form, sheet.separator == " "
     for line, cells in sheet.head[: form.start]:
-        nodes = sum(cell in places for cell in cells[:2])
-        weighed = len(cells) == 3 and to_number(cells[2]) is not None
+        weighed = len(cells) == 3 and is_number(cells[2])
         if len(cells) == form.width == 2:
-            shared = any(cell in places and not is_index(cell) for cell in cells)
-            doubtful = shared and cells[0].lower() != "source"
+            doubtful = words.intersection(cells) and cells[0].lower() != "source"
         else:
-            doubtful = nodes + weighed >= 2 or (weighed and sheet.separator != " ")
-        if (
-            doubtful
-            and cells[0]
-            and not form.index
-            and (form.width == 2 or not node_columns(cells))
-        ):
+            like_edge = sum(cell in uses for cell in cells[:2]) + weighed * (1 if spaced else 2) > 1
+            doubtful = like_edge and not node_columns(cells)
+        if doubtful and cells[0] and not form.index:
             raise sheet.error(line, _EDGE_OR_HEADING)
-        long = sheet.separator == " " and len(cells) > form.width == 2 + is_index(cells[-1])
-        if long and any(cells[k] in places and not is_index(cells[k]) for k in (0, 1 - form.width)):
+        long = spaced and len(cells) > form.width == 2 + is_index(cells[-1])
+        if long and words & {cells[0], cells[1 - form.width]}:
             raise sheet.error(line, "put quotes around a name with spaces, or # before a title")
-    bare = form.width == 2 and not form.names and sum(not is_index(name) for name in places) > 2
-    if bare and (uses[:2] == 1).all():
+    if form.width == 2 < len(words) and not form.names and [*uses.values()][:2] == [1, 1]:
         raise sheet.error(sheet.head[form.start][0], _EDGE_OR_HEADING)
 
 

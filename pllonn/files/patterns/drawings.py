@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from pllonn.errors import InputError
-from pllonn.files.opening import Line
 from pllonn.files.patterns.contents import Contents, Request
 from pllonn.files.patterns.rows import MAX_VALUES, arrange, block_height
 from pllonn.files.tables.cells import COMMENT, find_separator, split_cells
+from pllonn.files.tables.lines import Line
 
 _BLACK, _WHITE = "#1Xx*@+█■", ".0-_Oo·□ "
 _DRAWN = re.compile(f"[{re.escape(_BLACK + _WHITE)}]+")
 _PUNCTUATION = re.compile(r'[,;|"\s]')
-_SAMPLE_LINES = 40
+_EMPTY = re.compile(rf"{_PUNCTUATION.pattern}*$")
 
 
 def is_drawing(head: list[Line]) -> bool:
@@ -23,15 +23,11 @@ def is_drawing(head: list[Line]) -> bool:
     separator = _separator(text for _, text in head)
     others = [text for _, text in head if _drawn_row(text, separator) is None]
     drawn = len(head) - len(others)
-    return drawn >= max(1, sum(not (_is_empty(text) or COMMENT.match(text)) for text in others))
+    return drawn >= max(1, sum(not (_EMPTY.match(text) or COMMENT.match(text)) for text in others))
 
 
 def _separator(lines: Iterable[str]) -> str:
-    return find_separator([text for text in lines if text.strip()][-_SAMPLE_LINES:])
-
-
-def _is_empty(line: str) -> bool:
-    return not _PUNCTUATION.sub("", line[:1]) and not _PUNCTUATION.sub("", line)
+    return find_separator([text for text in lines if text.strip()])
 
 
 def _drawn_row(line: str, separator: str) -> str | None:
@@ -81,7 +77,7 @@ def read_drawing(path: Path, source: Iterable[Line], request: Request) -> Conten
             f"{path}: {used[0]!r} and {used[1]!r} both mean {'black' if black.any() else 'white'}; "
             "draw with '#' for black and '.' for white"
         )
-    return arrange(path, black, tuple(rows), request, drawn=not rows[first].isdigit())
+    return arrange(path, black, np.array([*rows]), request, drawn=not rows[first].isdigit())
 
 
 def _is_damaged_row(line: str, follows_row: bool) -> bool:
@@ -100,7 +96,7 @@ def _spaces_as_white(rows: dict[int, str], lines: dict[int, str]) -> dict[int, s
         width = lengths.pop()
         rows = rows | {number: "" for number, line in lines.items() if line == " " * width}
     numbers = sorted(rows)
-    if not block_height(numbers):
+    if not block_height(np.array(numbers)):
         between = range(numbers[0], numbers[-1] + 1)
-        numbers = [at for at in between if at in rows or _is_empty(lines[at])]
+        numbers = [at for at in between if at in rows or _EMPTY.match(lines[at])]
     return {number: rows.get(number, "").ljust(width) for number in numbers}

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pllonn.errors import InputError
-from pllonn.files.opening import open_bytes, parsing, read_lines, suffix_of
+from pllonn.files.opening import open_bytes, parsing, suffix_of
 from pllonn.files.patterns.contents import Contents, Request
+from pllonn.files.tables.lines import read_lines
 
 MAX_CELL_SIDE = 1024
 MAX_FONT_BYTES = 2**28

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from pllonn.errors import InputError
 from pllonn.files.arrays import is_array_file
 from pllonn.files.network_file import is_network_file
-from pllonn.files.opening import read_lines, suffix_of
+from pllonn.files.opening import suffix_of
 from pllonn.files.patterns.arrays import is_idx, is_idx_labels, read_array_file
 from pllonn.files.patterns.contents import Contents, Request
 from pllonn.files.patterns.drawings import is_drawing, read_drawing
 from pllonn.files.patterns.fonts import is_font, read_glyphs
 from pllonn.files.patterns.images import picture_suffixes, read_greys
 from pllonn.files.patterns.rows import read_rows
+from pllonn.files.tables.lines import read_lines
 from pllonn.files.tables.sheets import Sheet
 from pllonn.patterns import MAX_PIXELS, as_spins, describe_shape
 from pllonn.patterns.pictures import Fitting

@@ -1,7 +1,5 @@
 """Patterns in a table of numbers: which columns are pixels, and which rows make one pattern."""
 
-import math
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +7,8 @@ from numpy.typing import NDArray
 
 from pllonn.errors import InputError
 from pllonn.files.patterns.contents import CLASS_TITLES, Contents, Request, as_label
-from pllonn.files.tables import Table
-from pllonn.files.tables.cells import is_count, to_number
-from pllonn.files.tables.neuron_order import in_neuron_order
+from pllonn.files.tables.cells import is_count, is_number, to_number
+from pllonn.files.tables.neurons import neuron_order
 from pllonn.files.tables.sheets import Sheet
 
 MAX_VALUES = 2**27
@@ -19,38 +16,40 @@ MAX_VALUES = 2**27
 _NAME_TITLES = ("name", *CLASS_TITLES, "pattern", "id", "index")
 # Beside greys, only small numbers are taken for labels. The first rows show which columns are.
 _LABEL_LIMIT, _SAMPLE_ROWS = 64, 500
+_WHITE_AND_BLACK = ((0, 1), (-1, 1), (0, 255))
 
 
 def read_rows(sheet: Sheet, request: Request) -> Contents:
-    path = Path(sheet.path)
-    form = sheet.find_form(request.header, doubt=False)
-    titles = [title.lower() for title in form.names or ()]
+    path, form = Path(sheet.path), sheet.find_form(request.header)
+    if form.numbered:
+        # A count past 1 is no row of black and white, and one past 255 is no row of greys.
+        if (last := int(sheet.body[0][-1])) <= (1 if request.fitting.threshold is None else 255):
+            sheet.refuse_numbered()
+        form = sheet.find_form(True) if last > 1 else form
+    titles, body = [title.lower() for title in form.names or ()], sheet.body
     titled = {title: titles.index(title) for title in _NAME_TITLES if title in titles}
     pixels = [column for column in form.numeric if column not in titled.values()]
-    body = sheet.head[form.start :]
-    words = [k for k in form.text if k not in titled.values() and any(row[k:] for _, row in body)]
+    words = [k for k in form.text if k not in titled.values() and any(row[k:] for row in body)]
     if len(words) > 1 or not pixels:
-        line, cells = body[-1]
+        line, cells = sheet.head[-1]
         word = " ".join(cells[words[-1] :][:1] if words else cells)
         raise sheet.error(line, f"{word[:40]!r} is not a number, and only names may be words")
-    index = list(form.index[-1:])
-    counts = all(to_number(cell) is not None for k in index for cell in body[-1][1][k : k + 1])
+    if titles and len(set(headings := [titles[k] for k in pixels])) == len(pixels):
+        pixels = [pixels[k] for k in neuron_order(path, headings)] or pixels
     # Words in the first column are the names; elsewhere they give way to a column with a title.
-    naming = [*titled.values(), *words, *index]
-    if 0 in words or not counts:
-        naming.insert(0, index[0] if index else 0)
-    if titles and len(set(headings := tuple(titles[k] for k in pixels))) == len(pixels):
-        places = Table(np.array([pixels]), headings, ())
-        pixels = in_neuron_order(path, places, matrix=False)[0].tolist()
-    lines, values, texts = _read(sheet, pixels, naming)
-    if form.numbered and len(values) > 1:
-        # A count past 1 is no row of black and white, and one past 255 is no row of greys.
-        if values[0, -1] <= (1 if _levels(values[1:_SAMPLE_ROWS, 1:-1]) else 255):
-            sheet.refuse_numbered()
-        if values[0, -1] > 1:
-            lines, values, texts = lines[1:], values[1:], {k: v[1:] for k, v in texts.items()}
-    if index and counts and is_count(sorted(to_number(cell) or 0 for cell in texts[index[0]])):
-        del texts[index[0]]  # It only numbers the rows, which may have been shuffled.
+    first = max(form.index, default=0)
+    worded = [first] * (first not in pixels and not all(map(is_number, body[-1][first:][:1])))
+    naming = [*worded, *titled.values(), *words, *form.index[-1:]]
+    block = sheet.join(sheet.blocks(pixels, naming), MAX_VALUES // (len(pixels) + 32))
+    texts = {k: list(map(as_label, cells)) for k, cells in zip(naming, block.texts, strict=True)}
+    if form.index and not worded:
+        if is_count(numbers := sorted(to_number(cell) or 0 for cell in texts[first])):
+            del texts[first]  # It only numbers the rows, which may have been shuffled.
+        elif {*numbers} <= {-1, 0, 1}:
+            raise InputError(
+                f"{path}: its first column may hold pixels or labels; give it a heading"
+            )
+    values = block.numbers
     classes = next((texts[titled[title]] for title in CLASS_TITLES if title in titled), None)
     if not classes and (column := _label_column(path, values, request)) is not None:
         classes = [f"{value:.15g}" for value in values[:, column].tolist()]
@@ -58,30 +57,7 @@ def read_rows(sheet: Sheet, request: Request) -> Contents:
     labels = next((column for column in texts.values() if any(column)), classes)
     if labels and not (values.size in request.layouts and values.shape[1] == 1):
         return Contents(path, values[:, None], labels, classes)
-    return arrange(path, values, lines, request, drawn=False)
-
-
-def _read(
-    sheet: Sheet, numbers: list[int], texts: list[int]
-) -> tuple[list[int], NDArray, dict[int, list[str]]]:
-    lines: list[int] = []
-    parts, columns = [], {column: list[str]() for column in texts}
-    for block in sheet.blocks(numbers, list(columns)):
-        lines += block.lines
-        if len(lines) * (len(numbers) + 32) > MAX_VALUES:
-            raise InputError(f"{sheet.path}: is too large: it may hold {MAX_VALUES:,} values")
-        # Pixels are nearly always small whole numbers, which need a quarter of the memory.
-        small = block.numbers.clip(-999, 999).astype(np.int16)
-        parts.append(small if (small == block.numbers).all() else block.numbers)
-        for column, cells in zip(columns.values(), block.texts, strict=True):
-            column += map(as_label, cells)
-    return lines, np.concatenate(parts), columns
-
-
-def _levels(values: NDArray) -> tuple[int, int] | None:
-    """White and black, if there is nothing else."""
-    pairs = ((0, 1), (-1, 1), (0, 255))
-    return next((pair for pair in pairs if np.isin(values, pair).all()), None)
+    return arrange(path, values, block.lines, request, drawn=False)
 
 
 def _label_column(path: Path, values: NDArray, request: Request) -> int | None:
@@ -91,7 +67,8 @@ def _label_column(path: Path, values: NDArray, request: Request) -> int | None:
         return None
     one_spare = columns - 1 in layouts
     for end, beside, rest in ((0, 1, sample[:, 1:]), (-1, -2, sample[:, :-1])):
-        column, levels = values[:, end], _levels(rest)
+        column = values[:, end]
+        levels = next((pair for pair in _WHITE_AND_BLACK if np.isin(rest, pair).all()), None)
         if rest.max() <= 1 and np.ptp(rest) and not (column % 1).any():
             strays = (~np.isin(column, levels or (0, 1))).sum()
             # A single stray may be a slip.
@@ -101,12 +78,9 @@ def _label_column(path: Path, values: NDArray, request: Request) -> int | None:
             if one_spare or (levels and (column > 0).sum() > 1):
                 return end
             if not _may_be_labels(values[:, beside]) and rest.max() >= 2 * _LABEL_LIMIT:
-                side = math.isqrt(columns - 1)
                 raise InputError(
                     f"{path}: its {'last' if end else 'first'} column may hold labels or pixels; "
                     "head it 'label', or give the patterns' size with `train --shape WxH`"
-                    + f", such as {side}x{side}"
-                    * (side**2 == columns - 1)
                 )
     # Every label may be 0, but a picture that is to be scaled may have any width.
     exact = one_spare and layouts[columns - 1] != request.fitting.shape
@@ -118,7 +92,7 @@ def _may_be_labels(column: NDArray) -> bool:
 
 
 def arrange(
-    path: Path, values: NDArray, lines: Sequence[int], request: Request, *, drawn: bool
+    path: Path, values: NDArray, lines: NDArray, request: Request, *, drawn: bool
 ) -> Contents:
     """Patterns from rows without names that stand on these lines of a file."""
     rows, columns = values.shape
@@ -148,11 +122,11 @@ def arrange(
     return Contents(path, values[None], note=note)
 
 
-def _block_heights(lines: Sequence[int]) -> NDArray[np.intp]:
+def _block_heights(lines: NDArray) -> NDArray[np.intp]:
     return np.diff([0, *np.flatnonzero(np.diff(lines) > 1) + 1, len(lines)])
 
 
-def block_height(lines: Sequence[int]) -> int | None:
+def block_height(lines: NDArray) -> int | None:
     """The rows in each block, if gaps part these line numbers into equal blocks of several."""
     heights = _block_heights(lines)
     return int(heights[0]) if len(heights) > 1 and heights.max() == heights.min() > 1 else None

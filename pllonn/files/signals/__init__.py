@@ -141,7 +141,7 @@ def write_signal(path: FilePath, layout: Layout, pieces: Iterable[Piece]) -> Non
     if suffix == ".wav":
         from pllonn.files.signals.sounds import write_sound as write
     elif suffix == ".csv":
-        from pllonn.files.signals.tables import write_signal_table as write
+        from pllonn.files.signals.csv_output import write_signal_table as write
     else:
         raise InputError(f"{path}: the output's name must end in .wav or .csv")
     write(path, layout, pieces)

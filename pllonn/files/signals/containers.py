@@ -12,6 +12,8 @@ from pllonn.types import FilePath
 _NO_SIZE = (0x7F000000, 2**31, 2**32, 2**63, 2**64)
 # A chunk's name or a tag's, perhaps after bytes that align it.
 _TAG = re.compile(rb"(?s)\0*\Z|(.?|\0*)([\w ]{4}|ID3|TAG)")
+# What scipy writes for numpy's default integers.
+_INT64 = re.compile(rb"(?s)\x01\0.{12}\x40\0")
 _OGG_FIRST, _OGG_LAST = 2, 4
 
 
@@ -85,6 +87,11 @@ class Container(io.FileIO):
             size = max(0, int.from_bytes(heading[form.name :], form.order) - form.counted)
             if heading.startswith(form.samples):
                 break
+            if heading.startswith(b"fmt ") and _INT64.match(_read(self, body, 16)):
+                raise InputError(
+                    f"{path}: is a WAV file of 64-bit integers, which is not read here; "
+                    "save its samples as int16, int32 or floats"
+                )
             if heading.startswith(b"ds64"):
                 long_size = body + 8
             place = body + size + -size % form.alignment

@@ -1,65 +1,130 @@
-"""Signals in CSV files: a row for each frame and a column for each channel."""
+"""Signals in the tables of loggers, oscilloscopes and spreadsheets: a row for each frame."""
 
-import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from pllonn.atomic import replacing
+import numpy as np
+from numpy.typing import NDArray
+
 from pllonn.errors import InputError
-from pllonn.files.opening import read_lines
-from pllonn.files.signals import (
-    MAX_COLUMNS,
-    NUMBER,
-    PIECE_FRAMES,
-    Layout,
-    Pass,
-    Piece,
-    find_channel,
-    known_passes,
-)
-from pllonn.files.signals.columns import Columns, find_columns, open_sheet
-from pllonn.files.table_output import as_text
-from pllonn.files.tables.cells import to_number
-from pllonn.files.tables.sheets import Sheet
-from pllonn.orthogonal.algebra import channel_count, default_weights
+from pllonn.files.signals import MAX_COLUMNS, PIECE_FRAMES, Layout, Piece, find_channel
+from pllonn.files.signals.csv_output import RECORD, recorded_passes
+from pllonn.files.tables.cells import is_axis, is_number, to_number
+from pllonn.files.tables.headers import TIME
+from pllonn.files.tables.lines import Line, read_lines
+from pllonn.files.tables.sheets import Block, Columns, Sheet
 from pllonn.types import FilePath
 
+_COUNTER = re.compile(r"(?i)(index|sample|frame|sequence)[ _.]*(#|no\.?|number|index)?")
+_TOTAL = re.compile(r'(?i)\s*"?(grand )?totals?:?"?(\s*([,;|\t]|$)| +[-+.\d])')
 _TWO_NUMBERS = re.compile(r"\s*-?\d+(\.\S*,|,-|,\d*\.)")
-_PADDING = re.compile(r"padding \d+")
-_PASS = re.compile(rf" ?\[weights((?: {NUMBER})+) padding (\d\d?)\]")
+
+
+class SignalSheet(Sheet):
+    """A table whose columns are ``channels``, or ``labels``: ``times``, counters and text."""
+
+    def __init__(self, path: FilePath, header: bool | None) -> None:
+        super().__init__(path, _without_totals(path))
+        form = self.find_form(header)
+        self.times, counters = self._headed(TIME), self._headed(_COUNTER)
+        counting = [*self.times, *form.index, *counters]
+        self.channels = [k for k in form.numeric if k not in counting or form.width == 1]
+        self.labels = [k for k in (*counting, *form.text) if k not in self.channels]
+        # pandas writes every float with a point, so whole numbers above them stand out.
+        floats = all(re.search("[.,e]", cell) for cells in self.body[1:] for cell in cells)
+        counts = form.numbered and self.separator != " "
+        self.may_be_numbered = counts and (floats or self.body[0][:2] == ["0", "1"])
+
+    def column(self, place: int) -> NDArray[np.float64]:
+        """The numbers in the first rows of a column."""
+        values = np.array([to_number(row[place]) for row in self.body if row[place:]], float)
+        return values[np.isfinite(values)]
+
+    def _headed(self, pattern: re.Pattern[str]) -> list[int]:
+        def goes_one_way(place: int) -> bool:
+            steps = np.diff(self.column(place))
+            fewer, more = sorted([(steps > 0).sum(), (steps < 0).sum()])
+            return bool(5 * fewer <= more)  # A clock may wrap round now and then.
+
+        # `T` heads times in the first column and temperatures elsewhere.
+        rows = [[row[0].lower(), *row[1:]] for row in (self.form.names, self.form.units) if row]
+        places = {k for row in rows for k, cell in enumerate(row) if pattern.fullmatch(cell)}
+        return [k for k in sorted(places) if k in self.form.text or goes_one_way(k)]
+
+    def refuse_unusable(self) -> None:
+        if self.may_be_numbered:
+            self.refuse_numbered(always=True)
+        if not self.channels:
+            raise InputError(f"{self.path}: has no column of plain numbers, besides any times")
+
+    def blocks(self, numbers: Columns, texts: Columns = (), rows: int = 0) -> Iterator[Block]:
+        """Without times, skipping a row of empty cells would shift every later sample."""
+        lines = [line for line, _ in self.head[self.form.start :]]
+        top = self.head[self.form.start - 1][0] if self.form.names else lines[0]
+        # In a lone column an empty line is an empty cell, unless the file is double-spaced.
+        lone = self.form.width == 1 and 1 in np.diff(lines)
+        for block in super().blocks(numbers, texts, rows):
+            for line, text in () if self.times else self.gaps.items():
+                inside = line > top if text.strip() else lone and line > lines[0]
+                if text == '""' or (inside and line < block.lines[-1]):
+                    raise self.error(line, "has no value; give it one, or delete the line")
+            yield block
+
+
+def _without_totals(path: FilePath) -> Iterator[Line]:
+    """Leave out the row of totals with which a spreadsheet may end."""
+    held = None
+    for line in read_lines(path):
+        if held and not line[1].strip(" \t,;|"):
+            continue
+        if held:
+            yield held
+        if not (held := line if line[0] > 1 and _TOTAL.match(line[1]) else None):
+            yield line
 
 
 def read_signal_table(
     path: FilePath, wanted: Sequence[str], header: bool | None
 ) -> tuple[Layout, Iterator[Piece]]:
     """Columns of times, counters and text are not channels, and are kept as labels."""
-    sheet = open_sheet(path)
-    if sheet.form.width > MAX_COLUMNS:
+    sheet = SignalSheet(path, header)
+    form, channels = sheet.form, sheet.channels
+    if form.width > MAX_COLUMNS:
         raise InputError(f"{path}: has over {MAX_COLUMNS} columns; a signal runs down the columns")
-    columns = find_columns(sheet, header)
+    sheet.refuse_unusable()
     if "2" not in wanted:
         _refuse_split_decimals(sheet)
-    headings = [_PASS.sub("", name) for name in sheet.form.names or [""] * sheet.form.width]
-    chosen = _choose(path, columns, headings, wanted)
-    labels, time = [column for column in columns.labels if column not in chosen], columns.time
-    if columns.steady and 0 not in chosen:
-        labels, time = [0, *labels], 0
-
-    names = sheet.form.names and tuple(headings[column] for column in chosen)
-    if wanted and not names:
-        names = tuple(f"channel {columns.channels.index(column) + 1}" for column in chosen)
+    rising = [_rises_steadily(sheet.column(k)) for k in channels[:2]]
+    steady = rising == [True, False] and not channels[0] and not sheet.times
+    if steady and not wanted:
+        others = ",".join(str(number + 1) for number in range(1, len(channels)))
+        raise InputError(
+            f"{path}: the first column rises steadily, so it may hold times or samples; "
+            f"give --columns {others} if it is times, or else --columns 1,{others}"
+        )
+    headings = [RECORD.sub("", name) for name in form.names or [""] * form.width]
+    # Its name makes a channel of any column, such as temperatures headed `T`.
+    every = channels + sorted({*sheet.labels})
+    known = [headings[k] for k in every] if any(headings) else []
+    chosen = [every[find_channel(path, known, len(channels), name)] for name in wanted] or channels
+    ranked = [k for k in [0] * steady + sheet.labels if k not in chosen]
+    labels = sorted({*ranked})
+    names = tuple(headings[k] if form.names else f"channel {every.index(k) + 1}" for k in chosen)
     layout = Layout(
         len(chosen),
         _count_lines(path),
-        names,
-        labels=tuple(headings[column] for column in labels),
-        time=labels.index(time) if time is not None and time in labels else None,
-        passes=_passes(sheet, names or (), all_channels=chosen == columns.channels),
+        names if form.names or wanted else None,
+        labels=tuple(headings[k] for k in labels),
+        time=labels.index(ranked[0]) if ranked else None,
+        passes=recorded_passes(sheet, names, all_channels=chosen == channels),
     )
-    blocks = sheet.blocks(chosen, labels, PIECE_FRAMES)
-    return layout, (Piece(block.numbers, _labels(block.texts)) for block in blocks)
+    return layout, map(_piece, sheet.blocks(chosen, labels, PIECE_FRAMES))
+
+
+def _rises_steadily(values: NDArray[np.float64]) -> bool:
+    rises = len(values) >= 10 and np.diff(values).min() > 0
+    return bool(rises) and (len(values) > 201 or is_axis(values))
 
 
 def _refuse_split_decimals(sheet: Sheet) -> None:
@@ -72,32 +137,6 @@ def _refuse_split_decimals(sheet: Sheet) -> None:
             raise
 
 
-def _passes(sheet: Sheet, names: Sequence[str], *, all_channels: bool) -> tuple[Pass, ...]:
-    record = _PASS.findall("".join([*(sheet.form.names or ()), sheet.comments.get(1, "")]))
-    weights = [tuple(map(float, text.split())) for text, _ in record]
-    passes = [Pass(int(padding), each) for (_, padding), each in zip(record, weights, strict=True)]
-    padding = len(list(takewhile(_PADDING.fullmatch, reversed(names[1:])))) * all_channels
-    if passes and all_channels:
-        return (*passes[:-1], Pass(padding, weights[-1]))
-    return (Pass(padding, weights[-1] if weights else None),) if padding or weights else ()
-
-
-def _choose(
-    path: FilePath, columns: Columns, headings: list[str], wanted: Sequence[str]
-) -> tuple[int, ...]:
-    channels = columns.channels
-    if columns.steady and not wanted:
-        others = ",".join(str(number + 1) for number in range(1, len(channels)))
-        raise InputError(
-            f"{path}: the first column rises steadily, so it may hold times or samples; "
-            f"give --columns {others} if it is times, or else --columns 1,{others}"
-        )
-    # Its name makes a channel of any column, such as temperatures headed `T`.
-    named = channels + columns.labels
-    names = [headings[column] for column in named] if any(headings) else []
-    return tuple(named[find_channel(path, names, len(channels), w)] for w in wanted) or channels
-
-
 def _count_lines(path: FilePath) -> int:
     if not Path(path).is_file():
         return 0  # A pipe can be read only once.
@@ -105,51 +144,10 @@ def _count_lines(path: FilePath) -> int:
         return sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
 
 
-def _labels(columns: list[list[str]]) -> list[tuple[str, ...]]:
+def _piece(block: Block) -> Piece:
     """Times stay text: a float would round away the nanoseconds of a timestamp."""
-
-    def text(cell: str) -> str:
-        return cell.replace(",", ".") if "," in cell and to_number(cell) is not None else cell
-
-    return list(zip(*(map(text, column) for column in columns), strict=True))
-
-
-def _record(passes: tuple[Pass, ...]) -> str:
-    """The default weights go without saying."""
-    made = [(each.weights or (), each.padding) for each in known_passes(passes)]
-    if all(weights == tuple(default_weights(channel_count(len(weights)))) for weights, _ in made):
-        return ""
-    return "".join(
-        f" [weights {' '.join(str(w).removesuffix('.0') for w in weights)} padding {padding}]"
-        for weights, padding in made
+    columns = (
+        [cell.replace(",", ".") if "," in cell and is_number(cell) else cell for cell in column]
+        for column in block.texts
     )
-
-
-def write_signal_table(path: FilePath, layout: Layout, pieces: Iterable[Piece]) -> None:
-    """Labels come first. Padding is recorded in the header, so a padded signal always has one.
-
-    The weights follow the last heading, where they outlast a spreadsheet, or stand in a comment.
-    """
-    header, record = None, _record(layout.passes)
-    if layout.names or layout.padding:
-        given = [layout.name(channel) for channel in range(layout.channels - layout.padding)]
-        header = list(layout.labels)
-        # What was padding in the input has become a channel like any other.
-        header += [f"{name} filtered" if _PADDING.fullmatch(name) else name for name in given]
-        header += [f"padding {number + 1}" for number in range(layout.padding)]
-        header[-1] += record
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        if header:
-            writer.writerow(map(as_text, header))
-        elif record:
-            file.write(f"#{record}\n")
-        for piece in pieces:
-            # Samples need no guard against formulas, which would take longer than filtering them.
-            form = ",".join(["%r" if piece.wide else "%.7g"] * layout.channels)
-            lines = (form % tuple(frame) for frame in piece.samples.tolist())
-            if piece.labels:
-                rows = zip(piece.labels, lines, strict=True)
-                writer.writerows([*map(as_text, labels), *line.split(",")] for labels, line in rows)
-            else:
-                file.writelines(f"{line}\n" for line in lines)
+    return Piece(block.numbers, list(zip(*columns, strict=True)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -9,17 +10,14 @@ from numpy.typing import NDArray
 
 from pllonn.errors import InputError
 from pllonn.files.signals import is_sound, is_table, read_signal
-from pllonn.files.signals.columns import Columns, find_columns, is_time_heading, open_sheet
-from pllonn.files.tables.cells import to_number
-from pllonn.files.tables.sheets import Row, Sheet
+from pllonn.files.signals.arrays import read_samples
+from pllonn.files.signals.tables import SignalSheet
+from pllonn.files.tables.cells import is_axis, is_number
 from pllonn.types import FilePath
 
 LAYOUTS = ("rows", "columns")
 MAX_TEMPLATES = 256
 MAX_TEMPLATE = 4096
-# Room for titles and labels beside the largest templates.
-_MAX_SIDE = MAX_TEMPLATE + 100
-_CORNER = re.compile(r"(?i)name|template|label|id|index|sample")
 _DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+|(\d+ days )?\d+:\d\d")
 Waveforms = dict[str, NDArray[np.float64]]
 Named = list[tuple[str, NDArray[np.float64]]]
@@ -36,7 +34,7 @@ def read_templates(
     templates: Waveforms = {}
     for path, header in headers.items():
         if is_table(path):
-            found = _read_table(open_sheet(path), layout, header)
+            found = _read_table(SignalSheet(path, header), layout)
         else:
             found = _read_sound(path, rate) if is_sound(path) else _read_array(path, layout)
         stem = Path(path).stem
@@ -44,115 +42,68 @@ def read_templates(
             name = name or (stem if len(found) == 1 else f"{stem} {index + 1}")
             if name in templates:
                 raise InputError(f"{path}: there is already a template named {name!r}")
-            if len(templates) == MAX_TEMPLATES:
-                raise InputError(f"{path}: there may be at most {MAX_TEMPLATES} templates")
+            if len(templates) == MAX_TEMPLATES or len(samples) > MAX_TEMPLATE:
+                raise InputError(
+                    f"{path}: there may be at most {MAX_TEMPLATES} templates, of "
+                    f"{MAX_TEMPLATE:,} samples each; the signal is the first file"
+                )
             templates[name] = samples
     return templates
-
-
-def _too_long(path: FilePath) -> InputError:
-    return InputError(
-        f"{path}: a template may have {MAX_TEMPLATE:,} samples; the signal is the first file"
-    )
 
 
 def _read_sound(path: FilePath, rate: int | None) -> Named:
     layout, pieces = read_signal(path)
     if rate not in (None, layout.rate):
         raise InputError(f"{path}: is at {layout.rate} Hz, but the signal is at {rate} Hz")
-    if layout.frames > MAX_TEMPLATE:
-        raise _too_long(path)
-    return [("", samples) for samples in np.concatenate([piece.samples for piece in pieces]).T]
+    # One piece is longer than any template.
+    return [("", row) for row in np.concatenate([each.samples for each in islice(pieces, 2)]).T]
 
 
 def _read_array(path: FilePath, layout: str | None) -> Named:
-    from pllonn.files.signals.arrays import read_samples
-
     values = read_samples(path)
-    _check_size(path, *values.shape)
-    across = layout == "rows" or (not layout and values.shape[1] > 2)
-    return [("", row.astype(float)) for row in (values if across else values.T)]
+    rows = values if layout == "rows" or (not layout and values.shape[1] > 2) else values.T
+    return [("", row.astype(float)) for row in rows[: MAX_TEMPLATES + 1]]
 
 
-def _read_table(sheet: Sheet, layout: str | None, header: bool | None) -> Named:
-    if layout != "columns" and not header and _are_named_and_uneven(sheet.head):
-        return _without_axis(
-            [
-                (cells[0], sheet.numbers([(line, cells)], range(1, len(cells)))[0])
-                for line, cells in _rows(sheet)
-            ]
-        )
-    columns = find_columns(sheet, header)
-    if not layout:
-        sheet.refuse_split_decimals("give --layout columns")
-    names, width, body = sheet.form.names, sheet.form.width, _rows(sheet)
-    for line, cells in body:
-        if len(cells) > width:
-            raise sheet.error(line, f"has {len(cells)} values, not {width}")
-    corner = body[0][1][0]
-    named_rows = to_number(corner) is None
+def _read_table(sheet: SignalSheet, layout: str | None) -> Named:
+    sheet.refuse_unusable()
+    names, named = sheet.form.names, not is_number(sheet.body[0][0])
+    if (layout or _find_layout(sheet, named)) == "columns":
+        values = next(sheet.blocks(sheet.channels, rows=MAX_TEMPLATE + 1)).numbers
+        return [
+            (names[k] if names else "", row)
+            for k, row in zip(sheet.channels, values.T, strict=True)
+        ]
+    templates = []
+    for line, cells in islice(sheet.rows(), MAX_TEMPLATES + 1):
+        # Only named rows may differ in length. Text among the samples is a fault.
+        width = len(cells) if named else sheet.form.width
+        samples = sheet.numbers([(line, cells)], range(0 in sheet.labels, width), width)[0]
+        templates.append((cells[0] if named else "", samples))
+    return templates
+
+
+def _find_layout(sheet: SignalSheet, named_rows: bool) -> str:
+    sheet.refuse_split_decimals("give --layout columns")
+    names, across, rows = sheet.form.names, len(sheet.channels), len(sheet.body)
+    dated = rows > 2 and _DATE.match(sheet.body[0][0])
+    # Above a column of names, a heading of times stands for the row beside it.
+    timed = sheet.times and (
+        sheet.times != [0] or not named_rows or re.match(r"\d", sheet.body[0][0])
+    )
+    if across == 1 or dated or timed:
+        return "columns"
+    if named_rows or rows == 1:
+        return "rows"
     # Three rows may well start with even steps by chance.
-    unnamed = not (layout or names or named_rows) and width > 1 and len(body) > 3
-    if unnamed and _is_axis(sheet.numbers(body, [0])[:, 0]):
+    if not names and rows > 3 and is_axis(sheet.column(0)):
         raise InputError(
             f"{sheet.path}: the first column rises steadily, so it may hold times or samples; "
             "head it 'time' and name the others, or else give --layout rows or columns"
         )
-    if not layout and named_rows and len(body) > 2 and _DATE.match(corner):
-        layout = "columns"
-    if (layout or _guess_layout(sheet, columns, len(body), named_rows)) == "rows":
-        # Text among a row's samples is a fault, not a column to skip.
-        values = sheet.numbers(body, range(0 in columns.labels, width))
-        labels = [cells[0] if named_rows else "" for _, cells in body]
-        return _without_axis(list(zip(labels, values, strict=True)))
-    values = sheet.numbers(body, columns.channels)
-    return list(zip([names[i] if names else "" for i in columns.channels], values.T, strict=True))
-
-
-def _is_axis(values: NDArray[np.float64]) -> bool:
-    """Whether these rise evenly, as times and sample numbers do."""
-    steps = np.diff(values)
-    return len(steps) > 1 and bool(np.ptp(steps) < 0.2 * steps.mean())
-
-
-def _without_axis(rows: Named) -> Named:
-    """A first row such as ``name,0,1,2`` or ``t,0,0.1,0.2`` heads the others."""
-    name, values = rows[0]
-    heading = len(rows) > 1 and (is_time_heading(name) or _CORNER.fullmatch(name))
-    return rows[1:] if heading and _is_axis(values) else rows
-
-
-def _rows(sheet: Sheet) -> list[Row]:
-    rows = []
-    for row in sheet.rows():
-        rows.append(row)
-        _check_size(sheet.path, len(rows), len(row[1]))
-    return rows
-
-
-def _check_size(path: FilePath, *sides: int) -> None:
-    if max(sides) > _MAX_SIDE or min(sides) > MAX_TEMPLATES + 100:
-        raise _too_long(path)
-
-
-def _are_named_and_uneven(rows: list[Row]) -> bool:
-    """Whether every row is a name and three numbers or more, and not all are as long."""
-    return len({len(fields) for _, fields in rows}) > 1 and all(
-        len(fields) > 3 and to_number(fields[0]) is None and None not in map(to_number, fields[1:])
-        for _, fields in rows
-    )
-
-
-def _guess_layout(sheet: Sheet, columns: Columns, rows: int, named_rows: bool) -> str:
-    header, across = sheet.form.names, len(columns.channels)
-    if across == 1 or (header and any(is_time_heading(header[i]) for i in columns.labels)):
-        return "columns"
-    if named_rows or rows == 1 or (not header and across > 2):
-        return "rows"
-    numbered = header and len({re.sub(r"\d+", "", header[i]) for i in columns.channels}) == 1
-    if numbered and across > 2:
+    if names and across > 2 and len({re.sub(r"\d+", "", names[k]) for k in sheet.channels}) == 1:
         raise InputError(
             f"{sheet.path}: its numbered headings may name samples or templates; "
             "say which way templates lie with --layout rows or --layout columns"
         )
-    return "columns"
+    return "rows" if across > 2 and not names else "columns"

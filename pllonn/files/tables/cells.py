@@ -5,7 +5,9 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
+
+Cells = list[str]
 
 # A spreadsheet's error values start as comments do, but stand in rows of data.
 COMMENT = re.compile(r'\s*("?sep=|"# |#(?!N/A|[A-Z/0]{3,8}[!?]))')
@@ -22,13 +24,23 @@ def to_number(cell: str) -> float | None:
         return {"true": 1.0, "false": 0.0}.get(cell.lower())
 
 
-def is_count(values: ArrayLike | Sequence[float | None]) -> bool:
+def is_number(cell: str) -> bool:
+    return to_number(cell) is not None
+
+
+def is_count(values: NDArray | Sequence[float | None]) -> bool:
     """Whether these are 0, 1, 2, ... or 1, 2, 3, ..., as rows and columns are numbered."""
     numbers = np.asarray(values, float)
     return bool(numbers.size and numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
 
 
-def split_cells(line: str, separator: str) -> list[str]:
+def is_axis(values: NDArray | Sequence[float | None]) -> bool:
+    """Whether these rise evenly, as times do."""
+    steps = np.diff(np.asarray(values, float))
+    return len(steps) > 1 and bool(np.ptp(steps) < 0.2 * steps.mean())
+
+
+def split_cells(line: str, separator: str) -> Cells:
     """A line's cells, without quotes, padding or empty cells at the end."""
     if '"' in line:
         line = line.replace("\t", " ").strip() if separator == " " else line
@@ -47,12 +59,12 @@ def split_cells(line: str, separator: str) -> list[str]:
 
 
 def find_separator(lines: Sequence[str]) -> str:
-    """The mark that makes most sense of these lines. A space stands for any run of blanks."""
-    lines = [_QUOTED.sub("0", line[:2000]).strip(" ") for line in lines]
+    """The mark that makes most sense of the last lines. A space stands for any run of blanks."""
+    lines = [_QUOTED.sub("0", line[:2000]).strip(" ") for line in lines[-40:]]
 
     def sense(mark: str) -> tuple[int, bool, int, int]:
         rows = [split_cells(line, mark)[:16] for line in lines]
-        numbers = [[to_number(cell) is not None for cell in row if cell] for row in rows]
+        numbers = [[is_number(cell) for cell in row if cell] for row in rows]
         parted = sum(mark in line for line in lines)
         # Names hold spaces more often than other marks.
         usual = mark != " " and 2 * parted > len(lines)

@@ -5,16 +5,21 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from pllonn.files.tables.cells import is_count, to_number
+from pllonn.files.tables.cells import Cells, is_axis, is_count, is_number, to_number
 
-Cells = list[str]
-
+TIME = re.compile(
+    r"(t|[nuµμm]?s|(?i:time|timestamp|date|datetime|elapsed|seconds?|secs?|millis|micros|x-axis))"
+    r"([ _.]*[(\[/#].*|[ _.]+[^\W\d]+)?"
+)
 # The heading of the column in which pandas and R number or name the rows.
 _INDEX = re.compile(r"(?i)|unnamed: \d+(\.\d+)?")
 _NAMES = re.compile(rf"{_INDEX.pattern}|name|label|class|digit|target|pattern|template")
 _CORNER = re.compile(rf"{_NAMES.pattern}|index|id|neuron|node|sample")
-_MISSING = re.compile(r"(?i)|#?n/?a|null|none|#[\w/]+[!?]")
-_MISTYPED = re.compile(r"(?i)[-+.]?\d(?!.*[a-z]{3})")
+_MISSING = re.compile(r"(?i)|#?n/?a|null|none|missing|unknown|tbd|\?+|#[\w/]+[!?]")
+# Alone in a row, 7.2x, ~7, "about 7" and "say 7.2" are values, and "channel 7" is a heading.
+_MISTYPED = re.compile(
+    r"(?i)(\W*|(about|approx\w*|around|circa|ca|roughly)\W*)\d(?!.*[a-z]{3})|\w+ -?\d+[.,]\d+$"
+)
 _UNIT = re.compile(r"-*|[(\[].*[)\]]|[fpnuµμmk]?(s|V|A|W|Hz|Pa|g)|(?i:volts?|amps?|deg|rad|°.?|%)")
 
 
@@ -52,9 +57,13 @@ def find_form(
     known: Callable[[Cells], object] | None,
     remark: Callable[[int], Cells],
     spaced: bool,
+    padded: bool,
 ) -> Form:
-    """Judge a table by its first rows. ``remark`` gives the cells of a comment above a row."""
-    shapes = [tuple(k for k, cell in enumerate(row) if to_number(cell) is not None) for row in rows]
+    """Judge a table by its first rows, which were ``padded`` if they ended in empty cells.
+
+    ``remark`` gives the cells of a comment above a row.
+    """
+    shapes = [tuple(k for k, cell in enumerate(row) if is_number(cell)) for row in rows]
     counts = Counter(zip(shapes, map(len, rows), strict=True))
     usual, width = max(counts, key=lambda form: (counts[form] * len(form[0]), counts[form], form))
     start = next(k for k, row in enumerate(rows) if shapes[k] == usual and len(row) >= width)
@@ -63,11 +72,11 @@ def find_form(
         or ((header is False or not usual) and len(rows[start - 1]) == width)
     ):
         start -= 1
-    headings = _headings(rows[:start], rows[start], usual, spaced)
+    headings = _headings(rows[:start], rows[start], usual, spaced, padded)
     named = next((k for k, row in enumerate(rows[: start + 1]) if known and known(row)), None)
     corner = _corner(rows[start]) if start + 1 < len(rows) else None
     words = remark(start)
-    remarked = len(words) == width and all(to_number(word) is None for word in words)
+    remarked = len(words) == width and not any(map(is_number, words))
     asked = header and not headings and (corner is not None or not remarked)
     if header is False:
         headings = []
@@ -85,7 +94,7 @@ def find_form(
     # One number is enough to make a column numeric, so that one with gaps is not lost unseen.
     # Only names in the first column may be numbers here and there.
     numeric = set().union(*shapes[start:]).intersection(range(width))
-    words = [row[0] for row in body if to_number(row[0]) is None and not _MISSING.fullmatch(row[0])]
+    words = [row[0] for row in body if not (is_number(row[0]) or _MISSING.fullmatch(row[0]))]
     if 2 * len(words) > len(body) or (words and names and _NAMES.fullmatch(names[0])):
         numeric.discard(0)
     blank = [bool(_INDEX.fullmatch(name)) for name in names or ()]
@@ -96,18 +105,20 @@ def find_form(
 
 def _is_damaged(row: Cells, usual: tuple[int, ...], width: int, spaced: bool) -> bool:
     """A damaged first row of data must not pass for a title, or it would be lost unseen."""
-    numbers = {k for k, cell in enumerate(row) if to_number(cell) is not None}
+    numbers = {k for k, cell in enumerate(row) if is_number(cell)}
     gaps = {k for k, cell in enumerate(row) if _MISSING.fullmatch(cell) and (cell or numbers)}
     hits = (numbers | gaps).intersection(usual)
-    if len(row) == width == 1 and _MISTYPED.match(row[0]):
+    if len(numbers | gaps) == len(row) or (len(row) == width == 1 and _MISTYPED.match(row[0])):
         return True
-    if len(numbers | gaps) == len(row) or (0 in numbers & hits and not spaced):
+    if len(numbers) == len(row) - 1 > 2 or (
+        0 in numbers & hits and len(row) >= width and not spaced
+    ):
         return True
     return 2 * len(hits) >= len(usual) > 0 and (len(hits) > 1 or len(row) == width)
 
 
 def _headings(
-    titles: Sequence[Cells], first: Cells, usual: tuple[int, ...], spaced: bool
+    titles: Sequence[Cells], first: Cells, usual: tuple[int, ...], spaced: bool, padded: bool
 ) -> list[Cells]:
     """The row of names, and the row of units if one stands under it."""
     rows, least = list(titles[-2:]), usual[-1] + 1 if usual else len(first)
@@ -122,13 +133,15 @@ def _headings(
         names = re.split(r" (?![(\[])", " ".join(names))  # "(ps)" is no column.
     if len(names) == len(first) - 1 > 1 and 0 not in usual:
         names = ["", *names]  # R leaves out the corner.
+    elif not names[0] and len(names) - 1 == len(first) == len(usual) and not padded:
+        names = names[1:]  # A corner, but no index under it.
     # The words of a title are no header, though they may be more than the columns.
     return [names] if least <= len(names) and not (spaced and len(names) > len(first)) else []
 
 
 def _corner(row: Cells) -> Cells | None:
     """The cells to the left of 0, 1, 2, ... or 1, 2, 3, ..., if that is how the row ends."""
-    words = next((k for k, cell in enumerate(row) if to_number(cell) is not None), 0)
+    words = next((k for k, cell in enumerate(row) if is_number(cell)), 0)
     counted = all(map(str.isdecimal, row[words:])) and is_count(list(map(float, row[words:])))
     return row[:words] if counted and all(map(_CORNER.fullmatch, row[1:words])) else None
 
@@ -136,7 +149,14 @@ def _corner(row: Cells) -> Cells | None:
 def _heads(rows: Sequence[Cells], corner: Cells | None) -> bool:
     """Whether the first row's corner shows that the numbers beside it are headings."""
     (first, *others), down = rows[0], [row[0] for row in rows[1:]]
-    if not down or len(rows[0]) != len(rows[1]) or first == down[0]:
+    if not down or first == down[0]:
+        return False
+    times = [k for k, name in enumerate(rows[0][: len(rows[1])]) if TIME.fullmatch(name.lower())]
+    if any(re.match(r"[-+.]?\d", rows[1][k]) for k in times):
+        return True
+    if first and (0 in times or _CORNER.fullmatch(first)) and is_axis([*map(to_number, others)]):
+        return True
+    if len(rows[0]) != len(rows[1]):
         return False
     numbers = [float(cell) for cell in rows[0] if cell.isdecimal()]
     # After a short count, as an edge's 0,1,2 is, only a usual title makes a header.
@@ -148,5 +168,5 @@ def _heads(rows: Sequence[Cells], corner: Cells | None) -> bool:
         # Neurons may come in any order, and a matrix's nodes may have any numbers.
         numbered = is_count(sorted(numbers)) or (first, down[0]) == ("", "0")
         return bool(corner or (numbered and len(numbers) == len(others)) or {*down} <= {*others})
-    over_numbers = len(others) > 1 and to_number(down[0]) is not None
+    over_numbers = len(others) > 1 and is_number(down[0])
     return bool(corner) and over_numbers and not _MISSING.fullmatch(first)

@@ -4,24 +4,25 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pllonn.errors import InputError
-from pllonn.files.opening import Line, read_lines, refuse_by_suffix
-from pllonn.files.tables.cells import COMMENT, find_separator, split_cells, to_number
-from pllonn.files.tables.headers import Cells, Form, find_form
+from pllonn.files.opening import refuse_by_suffix
+from pllonn.files.tables.cells import COMMENT, Cells, find_separator, split_cells, to_number
+from pllonn.files.tables.headers import Form, find_form
+from pllonn.files.tables.lines import Line, read_lines
 from pllonn.types import FilePath
 
 Row = tuple[int, Cells]
+Columns = Sequence[int]
 
-MAX_CELLS = 80_000_000
 # The start of a file, by which its form is judged.
 _HEAD_ROWS, _HEAD_CHARACTERS = 1000, 100_000
 _BLOCK_CELLS = 1 << 17
 _NO_DATA = re.compile(rf'{COMMENT.pattern}|[\s,;|"]*$|```')
+_OPEN_QUOTE = re.compile(r'(^|[,;|\t])"([^"]|"")*$')
 # 1,234 is a thousand and more in English, and a little over one in German.
 _GROUPED = {mark: re.compile(rf"(?m)^[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}$") for mark in ",."}
 _ONE_OR_TWO = re.compile(r"\s*-?(0|[1-9]\d*)(,\d+([eE][+-]?\d+)?)?[^\d,.]*")
@@ -37,9 +38,9 @@ class Block:
         texts: The cells of each column that was asked for as text.
     """
 
-    lines: Sequence[int]
-    numbers: NDArray[np.float64]
-    texts: list[list[str]]
+    lines: NDArray[np.int32]
+    numbers: NDArray
+    texts: list[Cells]
 
 
 class Sheet:
@@ -51,16 +52,16 @@ class Sheet:
         head: The first rows, without comments and empty rows. A format may delete rows of its
             own from them, such as a line of sizes, before it calls ``find_form``.
         comments: The comments so far, up to a thousand.
-        quick: Whether rows of plain numbers may be read without ``split``.
+        gaps: The same for the empty rows.
     """
 
     def __init__(self, path: FilePath, lines: Iterable[Line] | None = None) -> None:
         refuse_by_suffix(path)
         self.path = path
         self.comments: dict[int, str] = {}
-        self.quick = True
+        self.gaps: dict[int, str] = {}
         self._decimal_comma = False
-        self._lines = self._data(read_lines(path) if lines is None else lines)
+        self._lines = self._data(iter(read_lines(path) if lines is None else lines))
         self._top: dict[int, str] = {}
         size = 0
         for line, text in islice(self._lines, _HEAD_ROWS):
@@ -70,17 +71,22 @@ class Sheet:
         if not self._top:
             raise InputError(f"{path}: is empty, or holds only comments")
         self._stated = re.match(r'"?sep=([^"\w])', self.comments.get(1, ""))
-        sample = list(self._top.values())[-40:]
-        self.separator = self._stated[1] if self._stated else find_separator(sample)
+        self.separator = self._stated[1] if self._stated else find_separator([*self._top.values()])
         self.head = [(line, self.split(text) or [""]) for line, text in self._top.items()]
         self.form = Form(0, max(len(cells) for _, cells in self.head), ())
 
-    def _data(self, lines: Iterable[Line]) -> Iterator[Line]:
-        for line in lines:
-            if line[1][:1].isdigit() or not _NO_DATA.match(line[1]):
-                yield line
-            elif len(self.comments) < _HEAD_ROWS and COMMENT.match(line[1]):
-                self.comments[line[0]] = line[1]
+    def _data(self, lines: Iterator[Line]) -> Iterator[Line]:
+        for line, text in lines:
+            if not text[:1].isdigit() and _NO_DATA.match(text):
+                if len(skipped := self.comments if COMMENT.match(text) else self.gaps) < _HEAD_ROWS:
+                    skipped[line] = text
+                continue
+            # A quoted name may hold line breaks.
+            while '"' in text and text.count('"') % 2 and _OPEN_QUOTE.search(text):
+                if not (more := next(lines, None)) or more[0] > line + 20:
+                    raise self.error(line, "a quote is not closed")
+                text += " " + more[1]
+            yield line, text
 
     def split(self, text: str) -> Cells:
         return split_cells(text, self.separator)
@@ -89,18 +95,13 @@ class Sheet:
         return InputError(f"{self.path}: line {line}: {message}")
 
     def find_form(
-        self,
-        header: bool | None = None,
-        *,
-        known: Callable[[Cells], object] | None = None,
-        doubt: bool = True,
+        self, header: bool | None = None, known: Callable[[Cells], object] | None = None
     ) -> Form:
         """Find the titles, the header and the kinds of column, and keep them as ``form``.
 
         Args:
             header: Whether the first row below any titles is a header, if the user has said.
             known: Recognises a header by its words, for tables whose data may be words too.
-            doubt: Refuse a first row of 0, 1, ... Without it that row is data, and ``numbered``.
         """
 
         def remark(row: int) -> Cells:
@@ -110,12 +111,16 @@ class Sheet:
 
         rows = [cells for _, cells in self.head]
         if rows:
-            self.form = find_form(rows, header, known, remark, self.separator == " ")
+            padded = self._top[self.head[-1][0]].endswith((self.separator, '""'))
+            self.form = find_form(rows, header, known, remark, self.separator == " ", padded)
         if self.form.start == len(rows):
             raise InputError(f"{self.path}: has no rows of data")
-        if doubt:
-            self.refuse_numbered()
         return self.form
+
+    @property
+    def body(self) -> list[Cells]:
+        """The first rows of data."""
+        return [cells for _, cells in self.head[self.form.start :]]
 
     def refuse_numbered(self, always: bool = False) -> None:
         """pandas heads unnamed columns 0, 1, 2, ..., and does not part them with spaces."""
@@ -129,18 +134,15 @@ class Sheet:
 
     def refuse_split_decimals(self, two: str = "put two names above them") -> None:
         """One column with decimal commas would pass for two. ``two`` says how to ask for two."""
-        texts = {line: self._top[line] for line, _ in self.head[self.form.start :]}
-        named = len(self.form.names or ()) > 1
-        if self.separator != "," or self._stated or named:
-            return
-        if all(map(_ONE_OR_TWO.fullmatch, texts.values())):
-            for line, text in texts.items():
-                if "," in text:
-                    raise self.error(
-                        line,
-                        f"{text.strip()} may be one number with a decimal comma, or two columns; "
-                        f"for one, begin the file with the line 'sep=;', and for two, {two}",
-                    )
+        rows = [(line, self._top[line]) for line, _ in self.head[self.form.start :]]
+        parted = next((row for row in rows if "," in row[1]), None)
+        settled = self.separator != "," or self._stated or len(self.form.names or ()) > 1
+        if parted and not settled and all(_ONE_OR_TWO.fullmatch(text) for _, text in rows):
+            raise self.error(
+                parted[0],
+                f"{parted[1].strip()} may be one number with a decimal comma, or two columns; "
+                f"for one, begin the file with the line 'sep=;', and for two, {two}",
+            )
 
     def _body(self) -> Iterator[Line]:
         top = ((line, self._top[line]) for line, _ in self.head[self.form.start :])
@@ -150,67 +152,51 @@ class Sheet:
         """The cells of each row of data, however many it has."""
         return ((line, self.split(text)) for line, text in self._body())
 
-    def blocks(
-        self, numbers: Sequence[int], texts: Sequence[int] = (), rows: int | None = None
-    ) -> Iterator[Block]:
+    def blocks(self, numbers: Columns, texts: Columns = (), rows: int = 0) -> Iterator[Block]:
         """These columns of the data, so many rows at a time. A missing text is empty."""
         body = self._body()
         while part := list(islice(body, rows or _BLOCK_CELLS // self.form.width + 1)):
-            block = self._plain_block(part, numbers, texts) if self.quick else None
-            if block is None:
+            try:
+                values, words = self._load([text for _, text in part], numbers, texts)
+            except (ValueError, IndexError):
                 split = [(line, self.split(text)) for line, text in part]
-                for line, cells in split:
-                    if len(cells) > self.form.width:
-                        raise self.error(line, f"has {len(cells)} values, not {self.form.width}")
+                values = self.numbers(split, numbers, self.form.width)
                 words = [[row[k] if k < len(row) else "" for _, row in split] for k in texts]
-                block = Block([line for line, _ in part], self.numbers(split, numbers), words)
-            yield block
+            yield Block(np.array([line for line, _ in part], np.int32), values, words)
 
-    def read(self, numbers: Sequence[int], texts: Sequence[int] = ()) -> Block:
-        """These columns of all the data."""
-        lines: list[int] = []
-        values, words = [], [list[str]() for _ in texts]
-        for block in self.blocks(numbers, texts):
-            lines += block.lines
-            if len(lines) * (self.form.width + 8) > MAX_CELLS:
-                raise InputError(f"{self.path}: is too large: a table may have {MAX_CELLS:,} cells")
-            values.append(block.numbers)
-            for column, more in zip(words, block.texts, strict=True):
-                column += more
-        return Block(lines, np.concatenate(values), words)
-
-    def _plain_block(
-        self, part: list[Line], numbers: Sequence[int], texts: Sequence[int]
-    ) -> Block | None:
-        """The quick way, for even rows of plain numbers."""
-        lines, rows = [line for line, _ in part], [text for _, text in part]
+    def _load(self, rows: Cells, numbers: Columns, texts: Columns) -> tuple[NDArray, list[Cells]]:
+        """The quick way, which fails unless the rows are even and the numbers plain."""
         rows = [row.rstrip(self.separator) for row in rows]
         width, wanted = len(self.split(rows[0])), set(numbers)
-        if not max([*numbers, *texts], default=0) < width <= self.form.width:
-            return None
-        kinds = [(str(k), float if k in wanted else object) for k in range(width)]
         mixed = len(wanted) < width
-        if wanted.intersection(texts) or (mixed and any('"' in row for row in rows)):
-            return None
-        try:
-            data: Any = np.loadtxt(
-                rows,
-                np.dtype(kinds if mixed else float),
-                comments=None,
-                delimiter=self.separator.strip(" ") or None,
-                ndmin=1 if mixed else 2,
-            )
-        except ValueError:
-            return None
+        if self._decimal_comma or width > self.form.width or (mixed and '"' in "".join(rows)):
+            raise ValueError
+        kinds = [(str(k), float if k in wanted else object) for k in range(width)]
+        mark = self.separator.strip(" ") or None
+        data = np.loadtxt(rows, kinds if mixed else float, None, mark, ndmin=1 if mixed else 2)
         if mixed:
             values = np.array([data[str(k)] for k in numbers]).reshape(-1, len(rows)).T
         else:
             values = data.take(numbers, axis=1)
-        words = [list(map(str.strip, data[str(k)])) for k in texts]
-        return Block(lines, values, words) if np.isfinite(values).all() else None
+        return np.asarray_chkfinite(values), [list(map(str.strip, data[str(k)])) for k in texts]
 
-    def numbers(self, rows: Sequence[Row], columns: Sequence[int]) -> NDArray[np.float64]:
-        """The finite numbers in these columns of these rows."""
+    def join(self, blocks: Iterable[Block], most_rows: int) -> Block:
+        """These blocks as one. Its numbers are int16 if they all fit, to save memory."""
+        lines, numbers, texts, count = [], [], [], 0
+        for block in blocks:
+            if (count := count + len(block.lines)) > most_rows:
+                raise InputError(f"{self.path}: is too large: it may have {most_rows:,} such rows")
+            small = block.numbers.clip(-32767, 32767).astype(np.int16)
+            numbers.append(small if (small == block.numbers).all() else block.numbers)
+            lines.append(block.lines)
+            texts.append(block.texts)
+        columns = [list(chain(*parts)) for parts in zip(*texts, strict=True)]
+        return Block(np.concatenate(lines), np.concatenate(numbers), columns)
+
+    def numbers(self, rows: Sequence[Row], columns: Columns, width: int) -> NDArray[np.float64]:
+        """The finite numbers in these columns of rows that may be so wide."""
+        if long := next((row for row in rows if len(row[1]) > width), None):
+            raise self.error(long[0], f"has {len(long[1])} values, not {width}")
         cells = [row[k] if k < len(row) else "" for _, row in rows for k in columns]
         text = "\n".join(cells)
         try:
@@ -223,10 +209,10 @@ class Sheet:
             if not cells[at]:
                 raise self.error(rows[row][0], f"has no value in column {columns[column] + 1}")
             kind = "a number" if to_number(cells[at]) is None else "finite"
-            raise self.error(rows[row][0], f"{cells[at][:40]!r} is not {kind}")
-        if "," in text and not self._decimal_comma:
-            self._decimal_comma = "," in _GROUPED[","].sub("", text)
-            self.quick = False
+            top = rows[row][0] == self.head[self.form.start][0] and not self.form.names
+            hint = "; if the line is a title, begin it with #" * top
+            raise self.error(rows[row][0], f"{cells[at][:40]!r} is not {kind}{hint}")
+        self._decimal_comma |= "," in text and "," in _GROUPED[","].sub("", text)
         mark = "." if self._decimal_comma else ","
         if mark in text and (found := _GROUPED[mark].search(text)):
             raise self.error(
