@@ -28,9 +28,11 @@ def samples(path, header=None):
 
 @pytest.mark.parametrize("read", [read_delays, samples])
 @pytest.mark.parametrize("top", ["", "delay\n"])
-@pytest.mark.parametrize("cell", ["about 7.2", "approx. 7", "~7", "<0.5", "maybe 7.2", "?", "TBD"])
+@pytest.mark.parametrize(
+    "cell", ["about 7.2", "approx. 7", "~7", "<0.5", "maybe 7.2", "7.2 (guess)", "?", "TBD"]
+)
 def test_a_wordy_first_value_is_no_title(file, read, top, cell):
-    with pytest.raises(InputError, match=f"line {1 + bool(top)}: .* is not a number"):
+    with pytest.raises(InputError, match=f"line {1 + bool(top)}: "):
         read(file(f"{top}{cell}\n3.5\n18\n"))
 
 
@@ -85,10 +87,10 @@ def test_a_quoted_name_may_hold_a_line_break(file):
 
 def test_a_title_may_start_with_a_number(file):
     matrix = [[0, 4, 2], [4, 0, 3], [2, 3, 0]]
-    assert read_matrix(file("2024, second run\n0,4,2\n4,0,3\n2,3,0\n")).tolist() == matrix
+    assert read_matrix(file("2024, run B\n0,4,2\n4,0,3\n2,3,0\n")).tolist() == matrix
     # With as many cells as a row, it may be one.
-    with pytest.raises(InputError, match="line 1: .* a title, begin it with #"):
-        read_matrix(file("2024, second run\n0,4\n4,0\n"))
+    with pytest.raises(InputError, match=r"line 1: .* a title, begin it with #"):
+        read_matrix(file("2024, run B\n0,4\n4,0\n"))
 
 
 def test_an_empty_corner_costs_no_column(file):

@@ -18,7 +18,8 @@ _CORNER = re.compile(rf"{_NAMES.pattern}|index|id|neuron|node|sample")
 _MISSING = re.compile(r"(?i)|#?n/?a|null|none|missing|unknown|tbd|\?+|#[\w/]+[!?]")
 # Alone in a row, 7.2x, ~7, "about 7" and "say 7.2" are values, and "channel 7" is a heading.
 _MISTYPED = re.compile(
-    r"(?i)(\W*|(about|approx\w*|around|circa|ca|roughly)\W*)\d(?!.*[a-z]{3})|\w+ -?\d+[.,]\d+$"
+    r"(?i)(about|approx\w*|around|circa|ca|roughly)?\W*\d(?!.*[a-z]{3})"
+    r"|\w+ -?\d+[.,]\d+$|-?\d+[.,]\d+ \S+$"
 )
 _UNIT = re.compile(r"-*|[(\[].*[)\]]|[fpnuµμmk]?(s|V|A|W|Hz|Pa|g)|(?i:volts?|amps?|deg|rad|°.?|%)")
 
@@ -108,7 +109,7 @@ def _is_damaged(row: Cells, usual: tuple[int, ...], width: int, spaced: bool) ->
     numbers = {k for k, cell in enumerate(row) if is_number(cell)}
     gaps = {k for k, cell in enumerate(row) if _MISSING.fullmatch(cell) and (cell or numbers)}
     hits = (numbers | gaps).intersection(usual)
-    if len(numbers | gaps) == len(row) or (len(row) == width == 1 and _MISTYPED.match(row[0])):
+    if len(numbers | gaps) == len(row) or (width == 1 and _MISTYPED.match(" ".join(row))):
         return True
     if len(numbers) == len(row) - 1 > 2 or (
         0 in numbers & hits and len(row) >= width and not spaced
