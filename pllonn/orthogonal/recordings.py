@@ -58,7 +58,7 @@ class Recording:
         self._matrix = loop_matrix(plls.weights)
         self._gain = np.linalg.norm(plls.weights)
         self.frames = self.runs = 0
-        self._length = given.frames
+        self._length = given.frames or np.inf  # A pipe does not say.
         # Root sums of squares by channel, at the outputs' scale: row 0 of inputs, row 1 of outputs.
         self._sizes, self._errors = np.zeros((2, 2, plls.channels))
         self._real = np.arange(plls.channels) < [[given.channels], [written.channels]]

@@ -28,11 +28,9 @@ def samples(path, header=None):
 
 @pytest.mark.parametrize("read", [read_delays, samples])
 @pytest.mark.parametrize("top", ["", "delay\n"])
-@pytest.mark.parametrize(
-    "cell", ["about 7.2", "approx. 7", "~7", "<0.5", "maybe 7.2", "7.2 (guess)", "?", "TBD"]
-)
+@pytest.mark.parametrize("cell", ["about 7.2", "approx. 7", "~7", "<0.5", "maybe 7.2", "?", "TBD"])
 def test_a_wordy_first_value_is_no_title(file, read, top, cell):
-    with pytest.raises(InputError, match=f"line {1 + bool(top)}: "):
+    with pytest.raises(InputError, match=f"line {1 + bool(top)}: (.* is not a number|has 2)"):
         read(file(f"{top}{cell}\n3.5\n18\n"))
 
 
@@ -67,6 +65,10 @@ def test_a_frame_without_samples_does_not_shift_the_later_ones(file, text, line)
 )
 def test_empty_cells_that_hide_no_sample_are_skipped(file, text):
     assert samples(file(text)) == [[1.5, 2], [3, 4]]
+
+
+def test_a_first_value_with_a_remark_is_kept(file):
+    assert read_delays(file("7.2 (guess)\n3.5\n18\n")).per_neuron == (7.2, 3.5, 18)
 
 
 def test_a_double_spaced_column_is_whole(file):
