@@ -11,11 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from threadpoolctl import threadpool_limits
 
+from pllonn.memory.adam import Adam, Reals
 from pllonn.memory.pixel_groups import PixelGroups
 from pllonn.memory.quantise import Weights, round_rows, row_scales, weight_limit
 from pllonn.types import Progress, Spins
-
-Reals = NDArray[np.floating]
 
 BATCH = 256
 UNROLLED_STEPS = 3
@@ -110,7 +109,7 @@ def _descend(
     np.empty(1 << 24, np.uint8)
     sizes = groups.sizes.astype(np.float32)
     rms = float(np.sqrt(sizes @ couplings**2 @ sizes) / sizes.sum())
-    adam = _Adam(couplings, LEARNING_RATE * rms, steps)
+    adam = Adam(couplings, LEARNING_RATE * rms, steps)
     damage, scales = START_DAMAGE, None
     for step in range(steps):
         if step == round(steps * (1 - ROUNDED_SHARE)):
@@ -215,19 +214,3 @@ def _held(weights: Weights, patterns: Reals, bits: int) -> Weights:
     weakest = (patterns * (patterns @ weights.T.astype(np.float32))).min(axis=0)
     np.fill_diagonal(weights, np.clip(1 - weakest, 0, weight_limit(bits)))
     return weights
-
-
-class _Adam:
-    """Kingma and Ba's descent, in place, with a rate that ramps up, holds, then falls."""
-
-    def __init__(self, values: Reals, rate: float, steps: int) -> None:
-        self._values, self._rate, self._steps, self._taken = values, rate, steps, 0
-        self._mean, self._power = np.zeros_like(values), np.zeros_like(values)
-
-    def step(self, gradient: Reals) -> None:
-        taken = self._taken = self._taken + 1
-        self._mean += 0.1 * (gradient - self._mean)
-        self._power += 0.02 * (gradient**2 - self._power)
-        rate = self._rate * min(taken / 10, 1, 2.01 - 2 * taken / self._steps)
-        unbiased = (1 - 0.98**taken) ** 0.5 / (1 - 0.9**taken)
-        self._values -= rate * unbiased * self._mean / (np.sqrt(self._power) + 1e-6)

@@ -60,3 +60,23 @@ def quantisation_error(couplings: NDArray, weights: Weights) -> float:
     rounded *= (exact @ rounded) / (rounded @ rounded)
     rounded -= exact
     return round(float(np.linalg.norm(rounded) / np.linalg.norm(exact)), 12)
+
+
+def split_evenly(totals: NDArray, parts: int) -> NDArray:
+    """(rows, parts) Whole numbers, as nearly equal as can be, that add up to each row's total."""
+    return (totals[:, None] + np.arange(parts)) // parts
+
+
+class Rounding:
+    """Rounds each row at the scale that suited it when this was made."""
+
+    def __init__(self, couplings: NDArray, bits: int) -> None:
+        self._bits, self._offsets = bits, np.zeros(1, np.float32)
+        self._scales = row_scales(couplings, bits, self._offsets)
+
+    def whole(self, couplings: NDArray) -> NDArray:
+        return round_rows(couplings, self._scales, self._bits, self._offsets)
+
+    def seen(self, couplings: NDArray) -> NDArray:
+        """Rounded, but at the couplings' own scale."""
+        return self.whole(couplings) / self._scales
