@@ -3,19 +3,21 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pllonn.couplings import as_couplings, require_size
 from pllonn.engines import EngineChoice
 from pllonn.errors import InputError, require_within
-from pllonn.files.network_file import DAMAGE, read_network, write_network
+from pllonn.files.network_file import DAMAGE, read_network, stored_matrix, write_network
+from pllonn.memory import delay_aware
 from pllonn.memory.learning import learn
-from pllonn.memory.quantise import Weights, quantisation_error, quantise, weight_limit
+from pllonn.memory.quantise import weight_limit
 from pllonn.memory.recalls import Recalls
 from pllonn.patterns import (
-    MAX_PIXELS,
     Classes,
     Patterns,
     as_classes,
@@ -24,8 +26,9 @@ from pllonn.patterns import (
     require_unmasked,
 )
 from pllonn.patterns.pictures import Fitting
-from pllonn.settings import Settings
-from pllonn.types import FilePath, Progress, Shape, Spins, no_progress
+from pllonn.settings import Delay, Settings, Spread
+from pllonn.types import FilePath, Progress, Shape, Spins, Weights, no_progress
+from pllonn.wire_delays import WireDelays
 
 MAX_STORED_PATTERNS = 4096
 
@@ -36,6 +39,7 @@ class Network:
 
     Attributes:
         weights: (neurons, neurons) Integers; ``weights[i, j]`` is from neuron j to neuron i.
+            They are scipy.sparse if they came so, or from a graph.
         weight_bits: Width of a signed weight.
         patterns: (count, neurons) The stored patterns, ±1. Imported weights may come with none.
         names: One for each pattern.
@@ -44,6 +48,8 @@ class Network:
         fitting: How pictures were turned into patterns; the same is done to probes.
         quantisation_error: Of imported weights: rms, as a share of the matrix's rms.
         classes: The class of each pattern, or ``None`` for one that came without.
+        delay: Its own delays, for each neuron or each wire, which runs have unless given others.
+        feedback: The degrees by which delay-aware training made each neuron's feedback late.
     """
 
     weights: Weights = field(repr=False)
@@ -55,53 +61,59 @@ class Network:
     fitting: Fitting = field(default_factory=Fitting)
     quantisation_error: float | None = None
     classes: Classes = ()
+    delay: Delay | None = field(default=None, repr=False)
+    feedback: tuple[float, ...] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         require_unmasked("weights", self.weights)
         require_unmasked("patterns", self.patterns)
         object.__setattr__(self, "classes", as_classes(self.classes, len(self.names)))
         neurons, limit = math.prod(self.shape), weight_limit(self.weight_bits)
-        _check_size(neurons, self.names)
+        _check_size(neurons, self.names, dense=isinstance(self.weights, np.ndarray))
         if self.weights.shape != (neurons, neurons) or self.weights.dtype.kind != "i":
             raise InputError(f"weights must be {neurons}x{neurons} integers")
         if self.weights.min() < -limit or self.weights.max() > limit:
             raise InputError(f"weights of {self.weight_bits} bits must lie within ±{limit}")
         if self.patterns.shape != (len(self.names), neurons):
             raise InputError(f"there must be a pattern of {neurons} values for each name")
+        object.__setattr__(self, "delay", _own_delay(self.delay, self.weights))
+        if self.feedback is not None:
+            object.__setattr__(self, "feedback", _own_delay(list(self.feedback), self.weights))
 
     @property
     def neurons(self) -> int:
-        return len(self.weights)
+        return self.weights.shape[0]
 
     @classmethod
     def from_weights(
         cls,
-        couplings: ArrayLike,
+        couplings: Any,
         *,
         weight_bits: int = 5,
         patterns: ArrayLike | Patterns | None = None,
         shape: Shape | None = None,
         fitting: Fitting | None = None,
+        delay: Any = None,
+        frequency: float | None = None,
     ) -> "Network":
-        """Quantise any square matrix. ``patterns`` are the answers that count as recalled."""
-        require_unmasked("weights", couplings)
-        matrix = np.asarray(couplings)
-        if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
-            raise InputError(f"the weights must be a square matrix, not of shape {matrix.shape}")
-        _check_size(len(matrix), ())
-        if matrix.dtype.kind not in "biuf" or not np.isfinite(matrix).all():
-            raise InputError("the weights must all be finite real numbers")
+        """Quantise a square matrix, dense or sparse, a networkx graph or the file of either.
+
+        ``patterns`` are the answers that count as recalled. ``delay`` takes the place of any on
+        the graph's edges, and ``frequency``, in hertz, converts those if they are in time.
+        """
+        graph = as_couplings(couplings, frequency)
+        neurons = graph.matrix.shape[0]
         if patterns is None:
-            stored = Patterns(np.empty((0, len(matrix)), np.int8), (), shape or (1, len(matrix)))
+            layout = shape or graph.shape or (1, neurons)
+            stored = Patterns(np.empty((0, neurons), np.int8), (), layout)
         else:
-            stored = Patterns.of(patterns, shape=shape)
-        if math.prod(stored.shape) != len(matrix):
+            stored = Patterns.of(patterns, shape=shape or graph.shape)
+        if math.prod(stored.shape) != neurons:
             size = describe_shape(stored.shape)
-            raise InputError(f"the weights join {len(matrix)} neurons, but a pattern is {size}")
-        matrix = matrix.astype(float, copy=False)
-        weights = quantise(matrix, weight_bits)
-        error = quantisation_error(matrix, weights)
-        return _network(weights, weight_bits, stored, "imported", fitting, error)
+            raise InputError(f"the weights join {neurons} neurons, but a pattern is {size}")
+        weights, error = graph.quantised(weight_bits)
+        network = _network(weights, weight_bits, stored, "imported", fitting, error)
+        return replace(network, delay=graph.delay if delay is None else delay)
 
     @classmethod
     def load(cls, path: FilePath) -> "Network":
@@ -110,7 +122,7 @@ class Network:
             height, width = map(int, header["shape"])
             source = header.get("source_shape")
             return cls(
-                arrays["weights"],
+                stored_matrix(arrays, "weights", height * width),
                 int(header["weight_bits"]),
                 as_spins(arrays["patterns"]),
                 tuple(map(str, header["names"])),
@@ -123,6 +135,8 @@ class Network:
                 ),
                 header["quantisation_error"],
                 header.get("classes", ()),
+                delay=stored_matrix(arrays, "delays", height * width),
+                feedback=stored_matrix(arrays, "feedback", height * width),
             )
         except DAMAGE as error:
             raise InputError(f"{path}: is damaged: {error}") from error
@@ -142,7 +156,21 @@ class Network:
             header["classes"] = self.classes
         if self.fitting.source_shape:
             header["source_shape"] = [int(side) for side in self.fitting.source_shape]
-        write_network(path, header, {"weights": self.weights, "patterns": self.patterns})
+        arrays = {"weights": self.weights, "patterns": self.patterns}
+        for name, late in (("delays", self.delay), ("feedback", self.feedback)):
+            if late is not None:
+                arrays[name] = late.degrees if isinstance(late, WireDelays) else np.array(late)
+        write_network(path, header, arrays)
+
+    def settings_for(self, settings: Settings | None = None) -> Settings:
+        """These settings, with the network's own delays and feedback where they give none."""
+        return (settings or Settings()).by_default(self.delay, self.feedback)
+
+    def effective_weights(self) -> Weights:
+        """The weights or, if they were trained for wires, those that do as much without delay."""
+        if self.feedback is None or not isinstance(self.delay, WireDelays):
+            return self.weights
+        return delay_aware.in_phase(self.weights, self.delay.dense(), np.array(self.feedback))
 
     def recall(
         self,
@@ -165,7 +193,7 @@ class Network:
         runs = run(
             self.weights,
             spins,
-            settings or Settings(),
+            self.settings_for(settings),
             engine=engine,
             weight_bits=self.weight_bits,
             phases=phases,
@@ -186,7 +214,7 @@ class Network:
 
     def unstable(self) -> dict[str, int]:
         """The patterns that these weights do not hold, each with its count of pixels that flip."""
-        fields = self.patterns.astype(float) @ self.weights.T.astype(float)
+        fields = self.patterns.astype(float) @ self.effective_weights().T.astype(float)
         wrong = (fields * self.patterns < 0).sum(axis=1)
         return {name: int(count) for name, count in zip(self.names, wrong, strict=True) if count}
 
@@ -204,25 +232,48 @@ class Network:
 def train(
     patterns: ArrayLike | Patterns,
     *,
-    rule: str = "basin",
+    rule: str | None = None,
     weight_bits: int = 5,
     names: Sequence[str] | None = None,
     classes: Iterable[object] | None = None,
     shape: Shape | None = None,
     fitting: Fitting | None = None,
     seed: int = 0,
+    delay: Any = None,
     progress: Progress | None = None,
 ) -> Network:
     """Store patterns: ``Patterns``, or an array of (count, neurons) or (count, height, width).
 
-    Names must differ, while many patterns may share a class.
+    Names must differ, while many patterns may share a class. The network keeps ``delay``,
+    in degrees. The default rule is ``delay-aware`` if that is a matrix, and otherwise ``basin``.
     ``progress`` is given shares of the job, which add up to 1 at most.
     """
     stored = Patterns.of(patterns, names=names, shape=shape, classes=classes)
     _check_size(stored.spins.shape[1], stored.names)
     require_within("seed", seed, 0, 2**63)
-    weights = learn(stored.spins, rule, weight_bits, seed, progress or no_progress)
-    return _network(weights, weight_bits, stored, rule, fitting)
+    neurons, progress, feedback = stored.spins.shape[1], progress or no_progress, None
+    delay = _own_delay(delay, np.broadcast_to(True, (neurons, neurons)))
+    rule = rule or (delay_aware.RULE if isinstance(delay, WireDelays) else "basin")
+    if rule == delay_aware.RULE:
+        weights, feedback = delay_aware.learn_for_wires(stored.spins, delay, weight_bits, progress)
+    else:
+        weights = learn(stored.spins, rule, weight_bits, seed, progress)
+    network = _network(weights, weight_bits, stored, rule, fitting)
+    return replace(network, delay=delay, feedback=feedback)
+
+
+def _own_delay(delay: Any, weights: Weights) -> Delay | None:
+    """Delays that a network can keep: one for each of its neurons, or for each of its wires."""
+    if delay is None:
+        return None
+    delay, neurons = Settings(delay=delay).delay, weights.shape[0]
+    if isinstance(delay, WireDelays):
+        return delay.fitted(weights)
+    if isinstance(delay, Spread):
+        raise InputError(f"a network keeps a layout's delays, not a range such as {delay}")
+    if isinstance(delay, tuple) and len(delay) != neurons:
+        raise InputError(f"{len(delay)} delays were given for {neurons} neurons")
+    return delay if isinstance(delay, tuple) else (float(delay),) * neurons
 
 
 def _network(
@@ -247,8 +298,8 @@ def _network(
     )
 
 
-def _check_size(neurons: int, names: tuple[str, ...]) -> None:
-    require_within("the number of neurons, one for each pixel,", neurons, 2, MAX_PIXELS)
+def _check_size(neurons: int, names: tuple[str, ...], dense: bool = True) -> None:
+    require_size(neurons, dense=dense)
     require_within("the number of stored patterns", len(names), 0, MAX_STORED_PATTERNS)
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"two patterns are both named {repeated[0]!r}")

@@ -1,15 +1,16 @@
 """What may change from run to run, in physical terms."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pllonn.errors import InputError, require_one_of, require_whole_fields, require_within
+from pllonn.wire_delays import MOST_DEGREES, WireDelays
 
 DETECTORS = ("slip-free", "pfd", "multiplier")
-CORRECTIONS = ("off", "sampled", "calibrated")
+CORRECTIONS = ("off", "sampled", "calibrated", "stored")
 MAX_PERIODS = 1_000_000
 MAX_RESTARTS = 65535
 
@@ -32,8 +33,20 @@ class Spread:
 PerNeuron = float | Spread | tuple[float, ...]
 
 
-def extremes(value: PerNeuron) -> tuple[float, float]:
-    """The least and the most that any neuron can get."""
+Delay = PerNeuron | WireDelays
+
+
+def as_delay(value: Any) -> Delay:
+    """A list or an array becomes one delay for each neuron or, if it is square, for each wire."""
+    if not (isinstance(value, list | tuple) or np.ndim(value)):
+        return value
+    return tuple(map(float, value)) if np.ndim(value) == 1 else WireDelays(value)
+
+
+def extremes(value: Delay) -> tuple[float, float]:
+    """The least and the most that any neuron or wire can get."""
+    if isinstance(value, WireDelays):
+        return value.extremes
     values: NDArray[np.float64] = np.array(
         (value.low, value.high) if isinstance(value, Spread) else value, dtype=float
     )
@@ -74,6 +87,11 @@ class _DefaultFloat(float):
     """Likewise."""
 
 
+class _NoDelay(float):
+    """Likewise, but it stays among the settings given."""
+
+
+_NO_DELAY = _NoDelay(0)
 _DEFAULT_TYPES = (_DefaultInt, _DefaultFloat)
 _LOOP: dict[str, Any] = {
     "ticks": _DefaultInt(32),
@@ -116,8 +134,10 @@ class Settings:
         leak: Rate at which the integrator decays, per period. 0 is a pure integrator.
         detector: ``slip-free``, ``pfd`` (the textbook one) or ``multiplier``.
         both_edges: The slip-free detector acts on falling edges too.
-        delay: Degrees by which each neuron's input is late.
-        correction: ``off``, ``sampled`` or ``calibrated``. ``None`` calibrates if there are delays.
+        delay: Degrees by which each neuron's input is late or, as a dense or sparse matrix, each
+            wire: ``[i, j]`` is from neuron j to neuron i. Unless given, the network's own.
+        correction: ``off``, ``sampled``, ``calibrated`` or ``stored``. ``None`` takes any stored
+            ``feedback``, and otherwise calibrates if there are delays.
         matched: With ``sampled``, delay the feedback by one sample period.
         divide: Cycles of neuron 1's fast clock in one of its periods.
         detune: Each neuron's frequency error, as a share of nominal.
@@ -126,6 +146,7 @@ class Settings:
         timeout: Periods after which a run that has not locked is given up.
         anneal: Optimise instead of recalling; needs ``periods``.
         seed: Seeds delays, detuning, jitter and dither.
+        feedback: With ``stored``, each neuron's feedback delay. Unless given, the network's own.
     """
 
     ticks: int = _LOOP["ticks"]
@@ -134,7 +155,7 @@ class Settings:
     leak: float = _LOOP["leak"]
     detector: str = "slip-free"
     both_edges: bool = False
-    delay: PerNeuron = 0.0
+    delay: Delay = _NO_DELAY
     correction: str | None = None
     matched: bool = True
     divide: int = 8
@@ -144,16 +165,17 @@ class Settings:
     timeout: float = _LOOP["timeout"]
     anneal: Anneal | None = None
     seed: int = 0
+    feedback: tuple[float, ...] | None = field(default=None, repr=False)
     # True in a copy, which tells it from new settings that are given another's default as a value.
     _copied: bool = field(default=False, repr=False, compare=False, kw_only=True)
 
     def __post_init__(self) -> None:
-        for name in ("delay", "detune"):
+        object.__setattr__(self, "delay", as_delay(self.delay))
+        for name in ("detune", "feedback"):
             if isinstance(value := getattr(self, name), list | np.ndarray):
                 if np.ndim(value) != 1:
                     raise InputError(
-                        f"{name} needs one value for each neuron, not the shape {np.shape(value)}; "
-                        "pllonn.files.delays.Delays.from_matrix reduces a matrix of delays"
+                        f"{name} needs one value for each neuron, not the shape {np.shape(value)}"
                     )
                 object.__setattr__(self, name, tuple(map(float, value)))
         defaults = [name for name in _LOOP if self._takes_default(name)]
@@ -170,7 +192,7 @@ class Settings:
         require_within("timeout", self.timeout, 1, MAX_PERIODS)
         require_within("seed", self.seed, 0, 2**63)
         for delay, detune in zip(extremes(self.delay), extremes(self.detune), strict=True):
-            require_within("delay in degrees", delay, 0, 36000)
+            require_within("delay in degrees", delay, 0, MOST_DEGREES)
             require_within("detuning, as a share of the nominal frequency,", detune, -0.25, 0.25)
         if self.periods is not None:
             require_within("periods", self.periods, 1, MAX_PERIODS)
@@ -208,7 +230,17 @@ class Settings:
 
     @property
     def correction_used(self) -> str:
+        if not self.correction and self.feedback is not None:
+            return "stored"
         return self.correction or ("calibrated" if extremes(self.delay)[1] else "off")
+
+    def by_default(
+        self, delay: Delay | None, feedback: tuple[float, ...] | None = None
+    ) -> "Settings":
+        """With a network's own delays and feedback delays, where these settings give none."""
+        own = delay is not None and isinstance(self.delay, _NoDelay)
+        changes: dict[str, Any] = {"delay": delay} if own else {}
+        return replace(self, **changes, feedback=self.feedback or feedback)
 
     @classmethod
     def preset(cls, name: str = "default", **changes: Any) -> "Settings":

@@ -13,14 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pllonn.atomic import replacing
-from pllonn.errors import InputError
+from pllonn.design import MAX_NEURONS
+from pllonn.errors import InputError, require_within
 from pllonn.files.outputs import refuse_foreign
 from pllonn.types import FilePath
 
 FORMAT = "pllonn network"
 VERSION = 2
 MAX_UNPACKED_BYTES = 2**29
-_ARRAYS = {"weights", "patterns"}
+# A sparse matrix is stored as its values, and a member NAME_wires of their rows and columns.
+_ARRAYS = {"weights", "patterns", "weights_wires", "delays", "delays_wires", "feedback"}
 _KEYS = {
     *("format", "version", "weight_bits", "names", "shape", "rule", "resize", "threshold"),
     *("quantisation_error", "classes", "source_shape"),
@@ -54,9 +56,25 @@ def check_replaceable(path: FilePath) -> None:
 def write_network(path: FilePath, header: dict[str, Any], arrays: dict[str, Any]) -> None:
     check_replaceable(path)
     text = json.dumps({"format": FORMAT, "version": VERSION, **header})
+    for name, matrix in list(arrays.items()):
+        if hasattr(matrix, "nnz"):
+            entries = matrix.tocoo()
+            arrays = arrays | {name: entries.data, f"{name}_wires": np.int32(entries.coords)}
+    if sum(array.nbytes for array in arrays.values()) > MAX_UNPACKED_BYTES:
+        raise InputError(f"{path}: a network file may hold {MAX_UNPACKED_BYTES >> 20} MiB")
     # Given a name instead of a file, numpy would add ".npz" to it.
     with replacing(path) as scratch, scratch.open("wb") as file:
         np.savez(file, header=np.array(text), **arrays)
+
+
+def stored_matrix(arrays: dict[str, NDArray], name: str, neurons: int) -> Any:
+    """The member of this name as it was given to ``write_network``, or ``None``."""
+    if (wires := arrays.get(f"{name}_wires")) is None:
+        return arrays.get(name)
+    from scipy import sparse
+
+    require_within("the number of neurons", neurons, 2, MAX_NEURONS)
+    return sparse.csr_array((arrays[name], tuple(wires)), (neurons, neurons))
 
 
 def read_network(path: FilePath) -> tuple[dict[str, Any], dict[str, NDArray]]:

@@ -13,6 +13,7 @@ from pllonn.files.outputs import refuse_foreign
 from pllonn.lab.trials import METHOD
 from pllonn.memory.scoring import Score
 from pllonn.settings import Anneal, Settings, Spread
+from pllonn.wire_delays import WireDelays
 
 JOURNAL = "sweep.jsonl"
 TABLE = "sweep.csv"
@@ -56,6 +57,8 @@ class Journal:
     def _description(self, journal_format: int) -> dict[str, Any]:
         """What a heading of this format holds if it is this sweep's."""
         settings = self._settings.given()
+        if settings["feedback"] is None:
+            del settings["feedback"]
         if journal_format == 1:
             loop = ("ticks", "kp", "ki", "leak", "timeout")
             defaults = {name: getattr(self._settings, name) for name in loop}
@@ -102,4 +105,6 @@ class Journal:
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, WireDelays):
+        return {"wires": value.digest}
     return asdict(value) if isinstance(value, Spread | Anneal) else value.item()

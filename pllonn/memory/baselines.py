@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from pllonn.memory.quantise import Weights
 from pllonn.patterns import nearest
-from pllonn.types import Spins
+from pllonn.types import Spins, Weights
 
 MAX_SWEEPS = 64
 
@@ -14,21 +13,29 @@ def hopfield(weights: Weights, probes: Spins) -> Spins:
 
     A neuron whose field is zero stays as it is, as a comparator does.
     """
-    columns = np.ascontiguousarray(weights.T, dtype=np.int32)
-    step = max(1, 2**21 // len(weights))
+    if isinstance(weights, np.ndarray):
+        columns = np.ascontiguousarray(weights.T, dtype=np.int32)
+    else:
+        columns = weights.T.tocsr().astype(np.int32)
+    step = max(1, 2**21 // weights.shape[0])
     parts = (probes[start : start + step] for start in range(0, len(probes), step))
     return np.concatenate([_settle(columns, part.copy()) for part in parts])
 
 
-def _settle(columns: np.ndarray, states: Spins) -> Spins:
+def _settle(columns: Weights, states: Spins) -> Spins:
     fields = (states.astype(float) @ columns.astype(float)).astype(np.int32)
     for _ in range(MAX_SWEEPS):
         if not (fields * states < 0).any():
             break
-        for neuron, column in enumerate(columns):
+        for neuron in range(states.shape[1]):
             flipping = np.flatnonzero(fields[:, neuron] * states[:, neuron] < 0)
             states[flipping, neuron] *= -1
-            fields[flipping] += 2 * states[flipping, neuron, None] * column
+            change = 2 * states[flipping, neuron, None]
+            if isinstance(columns, np.ndarray):
+                fields[flipping] += change * columns[neuron]
+            else:
+                wires = slice(*columns.indptr[neuron : neuron + 2])
+                fields[flipping[:, None], columns.indices[wires]] += change * columns.data[wires]
     return states
 
 

@@ -16,8 +16,9 @@ from threadpoolctl import threadpool_limits
 from pllonn.errors import InputError
 from pllonn.memory.adam import Adam, Reals
 from pllonn.memory.learning import projection
-from pllonn.memory.quantise import Rounding, Weights
-from pllonn.types import Floats, Integers, Progress, Spins
+from pllonn.memory.quantise import Rounding
+from pllonn.types import Floats, Integers, Progress, Spins, Weights
+from pllonn.wire_delays import WireDelays
 
 RULE = "delay-aware"
 # Other tick counts round each delay differently, but by less than the copies' edges stray.
@@ -41,20 +42,19 @@ _BLOCK_WEIGHTS = 1 << 14
 _LOGISTIC_SCALE = 1.7
 
 
-def require_size(neurons: int, patterns: int) -> None:
-    if neurons > MAX_NEURONS or neurons**2 * patterns > MAX_WORK:
-        raise InputError(
-            f"delay-aware training takes up to {MAX_NEURONS:,} neurons, and {MAX_WORK:,.0f} / N² "
-            f"patterns of N neurons; not {patterns:,} of {neurons:,}"
-        )
-
-
 def learn_for_wires(
-    patterns: Spins, degrees: Floats, bits: int, progress: Progress
-) -> tuple[Weights, Floats]:
-    """Integer weights for a dense matrix of delays, and each neuron's feedback delay in degrees."""
+    patterns: Spins, wires: object, bits: int, progress: Progress
+) -> tuple[Weights, tuple[float, ...]]:
+    """Integer weights for these ``WireDelays``, and each neuron's feedback delay in degrees."""
     count, neurons = patterns.shape
-    delays = np.floor(degrees * TICKS / 360 + 0.5).astype(np.int64)
+    if not isinstance(wires, WireDelays):
+        raise InputError(f"the {RULE} rule needs a delay for each wire: a matrix or an edge list")
+    if neurons > MAX_NEURONS or neurons**2 * count > MAX_WORK:
+        raise InputError(
+            f"the {RULE} rule takes up to {MAX_NEURONS:,} neurons, and {MAX_WORK:,.0f} / N² "
+            f"patterns of N neurons; not {count:,} of {neurons:,}"
+        )
+    delays = np.floor(wires.dense() * TICKS / 360 + 0.5).astype(np.int64)
     tries = int(np.clip(HALF * TRIAL_WORK // (neurons**2 * count), 1, HALF))
     weights, feedback = np.zeros((neurons, neurons), np.int16), np.zeros(neurons)
     # One thread, so that the order of sums, and with it the result, is the same on every run.
@@ -66,13 +66,13 @@ def learn_for_wires(
                 spins, rows, start[rows], delays[rows], choices, bits
             )
             progress(len(rows) / neurons)
-    return weights, feedback * (360 / TICKS)
+    return weights, tuple((feedback * (360 / TICKS)).tolist())
 
 
-def in_phase(weights: Weights, degrees: Floats, feedback: Floats) -> Floats:
-    """What each weight counts for over a period: its wave's correlation with the feedback's."""
+def in_phase(weights: Weights, degrees: Floats, feedback: Floats) -> Weights:
+    """Each weight times the ticks, in half a period, for which its wave is net in phase."""
     behind = (degrees - feedback[:, None] + 180) % 360 - 180
-    return weights * (1 - abs(behind) / 90)
+    return weights * np.rint(HALF * (1 - abs(behind) / 90)).astype(np.int32)
 
 
 def _feedback_choices(delays: Integers) -> Integers:

@@ -116,7 +116,7 @@ def evaluate(
         right & recalls.runs.locked,
         recalls,
         score=Score.of(right, recalls.runs),
-        hopfield=Score.of(is_right(hopfield(network.weights, probes))),
+        hopfield=Score.of(is_right(hopfield(network.effective_weights(), probes))),
         nearest=Score.of(is_right(nearest_pattern(network.patterns, probes))),
     )
 

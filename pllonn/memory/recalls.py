@@ -25,7 +25,8 @@ class Recall:
         inverted: ``pattern`` is the negative of ``match``. The two are one state of the network,
             and the probe lay nearer the negative.
         nearest, distance: The stored pattern nearest the answer, and how many pixels differ.
-        periods, settled, clocks, phases, frequencies: As in ``Runs``; ``None`` if not measured.
+        periods, settled, clocks, phases, frequencies, order: As in ``Runs``; ``None`` if not
+            measured.
     """
 
     pattern: Spins
@@ -40,6 +41,7 @@ class Recall:
     clocks: int | None
     phases: Floats | None
     frequencies: Floats | None
+    order: float | None
 
     def as_record(self) -> dict[str, Any]:
         """The fields under the keys that ``--json`` gives them."""
@@ -100,4 +102,5 @@ class Recalls:
             clocks=None if runs.clocks is None else int(runs.clocks[run]),
             phases=None if runs.phases is None else runs.phases[run],
             frequencies=None if runs.frequencies is None else runs.frequencies[run],
+            order=None if runs.order is None else float(runs.order[run]),
         )

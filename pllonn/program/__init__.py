@@ -26,6 +26,7 @@ from pllonn.registers import Mode, WireMode, core_registers
 from pllonn.settings import PerNeuron, Settings, Spread, extremes
 from pllonn.state import TRIM_PHASE_BITS, oscillator_trims
 from pllonn.types import Integers, Weights
+from pllonn.wire_delays import WireDelays
 
 _DETECTOR_BLOCKS = {
     "slip-free": Block.SLIP_FREE_PFD,
@@ -80,8 +81,23 @@ def wanted_design(
     feedback: ArrayLike | None = None,
 ) -> Design:
     """The default core for a job. Its taps grow in powers of two, so that few cores are built."""
-    wiring = wiring_in_ticks(weights, wire_delays, feedback, settings.ticks)
+    wiring = _wiring(weights, settings, wire_delays, feedback)
     return _design_for(wiring, settings, weight_bits)
+
+
+def _wiring(weights: Weights, settings: Settings, delays: Any, feedback: Any) -> Wiring:
+    """The wires and feedback delays that are given, or else those of the settings."""
+    if delays is None and isinstance(settings.delay, WireDelays):
+        delays = settings.delay.fitted(weights).degrees
+    if feedback is None and settings.correction_used == "stored":
+        if settings.feedback is None:
+            raise InputError("the stored correction needs a network from `train --delay MATRIX`")
+        feedback = settings.feedback
+    return wiring_in_ticks(weights, delays, feedback, settings.ticks)
+
+
+def _tap_delay(settings: Settings) -> PerNeuron:
+    return 0.0 if isinstance(settings.delay, WireDelays) else settings.delay
 
 
 def with_array_for(weights: Weights, design: Design, *, delayed: bool = False) -> Design:
@@ -129,7 +145,7 @@ def plan(
     place of what calibration would find. Refuses whatever the design cannot do.
     """
     pixels = np.asarray(probes) > 0
-    wiring = wiring_in_ticks(weights, wire_delays, feedback, settings.ticks)
+    wiring = _wiring(weights, settings, wire_delays, feedback)
     _require_fit(wiring, settings, design, own_phases=phases is not None)
     registers = registers_for(settings, design, weights)
     if wiring.delays is not None:
@@ -138,6 +154,9 @@ def plan(
         registers["wire_mode"] |= int(WireMode.OWN_FEEDBACK)
     if phases is not None:
         registers["mode"] |= Mode.OWN_PHASES
+    if held is None and settings.correction_used == "stored":
+        # Such weights count on every wire's phase, so the wires must first fill with the probe.
+        held, release = True, (wiring.longest + design.lag) / settings.ticks
     if held is not None:
         registers["mode"] |= Mode.HOLD
     if held is not None and release is not None:
@@ -146,7 +165,7 @@ def plan(
         registers["release"] = round(release * settings.ticks)
     # Separate streams, so that adding detuning to a job leaves its delays as they were.
     seeds, delays, detuning = map(np.random.default_rng, ((settings.seed, k) for k in range(3)))
-    late = _draw("delays", settings.delay, delays, pixels.shape)
+    late = _draw("delays", _tap_delay(settings), delays, pixels.shape)
     shares = _draw("detunings", settings.detune, detuning, pixels.shape)
     black = registers["start_phase"] / 2**design.phase_bits
     turns = np.asarray(0.0) if phases is None else np.asarray(phases) / 360 + black
@@ -356,7 +375,7 @@ def _shortage(weights: Weights, design: Design, blocks: Block, biases: ArrayLike
 def _needed_blocks(settings: Settings, own_phases: bool) -> Block:
     needs = {
         _DETECTOR_BLOCKS[settings.detector]: True,
-        Block.DELAY_TAPS: extremes(settings.delay)[1] or settings.correction_used != "off",
+        Block.DELAY_TAPS: extremes(_tap_delay(settings))[1] or settings.correction_used != "off",
         Block.SAMPLING_FLOP: settings.correction_used == "sampled",
         Block.TRIMS: own_phases or any(extremes(settings.detune)),
         Block.JITTER: settings.jitter,
@@ -373,7 +392,7 @@ def _too_long(longest: int, depth: int, settings: Settings) -> str:
 
 
 def _longest_delay(settings: Settings, wiring: Wiring) -> int:
-    late = int(_nearest(extremes(settings.delay)[1] * settings.ticks / 360)) + wiring.longest
+    late = int(_nearest(extremes(_tap_delay(settings))[1] * settings.ticks / 360)) + wiring.longest
     chosen = 0 if wiring.feedback is None else int(wiring.feedback.max())
     return max(late, _sample_ticks(settings) + chosen)
 

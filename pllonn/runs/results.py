@@ -1,6 +1,7 @@
 """What a batch of runs gives, in physical terms."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,12 @@ from numpy.typing import NDArray
 from pllonn.design import Design
 from pllonn.settings import Settings
 from pllonn.types import Floats, Spins
+
+
+def order_parameter(turns: Floats) -> Floats:
+    """Kuramoto's r over the last axis: 1 if all phases agree, near 0 if they are scattered."""
+    angles = 2 * np.pi * turns
+    return np.hypot(np.cos(angles).mean(axis=-1), np.sin(angles).mean(axis=-1))
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,11 @@ class Trace:
     periods: Floats
     turns: Floats
     scores: NDArray[np.int64] | None
+
+    @cached_property
+    def order(self) -> Floats | None:
+        """(runs, samples) The order parameter. ``None`` if no phases were recorded."""
+        return order_parameter(self.turns) if self.turns.size else None
 
 
 @dataclass(frozen=True)
@@ -41,7 +53,7 @@ class Runs:
         frequencies: (runs, neurons) 1.0 is nominal. Measured over the end of a run of fixed
             length; otherwise each NCO's centre plus its integrator at the stop.
             ``None`` without detail.
-        delays: (runs, neurons) Degrees, as the taps realised them.
+        delays: (runs, neurons) Degrees, as the taps realised them: what all a neuron's wires share.
         scores: The best s'Ws, when annealing.
         notes: Where the core could not do exactly what was asked, for showing to the user.
     """
@@ -59,3 +71,8 @@ class Runs:
     design: Design
     settings: Settings
     notes: tuple[str, ...]
+
+    @cached_property
+    def order(self) -> Floats | None:
+        """(runs,) The order parameter at the end. ``None`` without detail."""
+        return None if self.phases is None else order_parameter(self.phases / 360)

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pllonn.design import LEAK_SHIFT, SCORE_LAG
+from pllonn.couplings import as_couplings, is_graph
+from pllonn.design import LEAK_SHIFT, SCORE_LAG, Design
 from pllonn.engines import EngineChoice, open_engine
 from pllonn.errors import InputError, require_within
 from pllonn.patterns import require_unmasked
@@ -16,7 +17,9 @@ from pllonn.runs.drift import drift_between, leading_groups, lone_neurons_agree
 from pllonn.runs.readout import aligned_phases, nearer_polarity, split_phases
 from pllonn.runs.results import Runs, Trace
 from pllonn.settings import Settings, Spread, extremes
+from pllonn.sim.model.wires import crossings
 from pllonn.types import Floats, Progress, Spins, Weights, one_of_many
+from pllonn.wire_delays import WireDelays
 
 # Phases recorded in one job, at 8 bytes each.
 MAX_RECORDED_PHASES = 200_000_000
@@ -48,7 +51,8 @@ def run(
     """Start the network from each probe, and let it settle.
 
     Args:
-        weights: Integers, dense or scipy.sparse; ``w[i, j]`` couples neuron j to neuron i.
+        weights: Integers, dense or scipy.sparse; ``w[i, j]`` couples neuron j to neuron i. Or a
+            networkx graph or an edge list's name, whose edges may have a weight and a delay.
         probes: (runs, neurons) ±1. When annealing, only their number matters.
         engine: ``model``, which is the default, ``rtl``, or an engine from ``open_engine``.
         weight_bits: The core's weight width: 5, or more if the weights need it.
@@ -59,7 +63,11 @@ def run(
     """
     for what, values in (("weights", weights), ("probes", probes), ("phases", phases)):
         require_unmasked(what, values)
+    weights, settings, notes = _as_matrix(weights, settings, weight_bits)
     weights, spins = _checked(weights, probes)
+    if isinstance(settings.delay, WireDelays):
+        settings = replace(settings, delay=(wires := settings.delay.fitted(weights)))
+        notes += wires.notes
     with open_engine(engine) as engine:
         design = engine.core_for(wanted_design(weights, settings, weight_bits))
         program = plan(weights, spins, settings, design, _checked_phases(phases, spins))
@@ -93,8 +101,23 @@ def run(
         trace=_trace(program, settings, records, turns) if trace_every else None,
         design=design,
         settings=settings,
-        notes=_notes(program, settings),
+        notes=notes + _notes(program, settings),
     )
+
+
+def _as_matrix(
+    weights: Weights, settings: Settings, bits: int | None
+) -> tuple[Weights, Settings, tuple[str, ...]]:
+    """A graph's integer weights, the settings with its delays, and notes on both."""
+    if not (is_graph(weights) or (hasattr(weights, "nnz") and weights.dtype.kind in "bf")):
+        return weights.tocsr() if hasattr(weights, "nnz") else weights, settings, ()
+    graph = as_couplings(weights)
+    # Whole numbers stay as they are if any core could hold them.
+    weights, error = graph.quantised(bits or 16)
+    if not bits and (weights != graph.matrix).sum():
+        weights, error = graph.quantised(Design.weight_bits)
+    rounded = (f"the weights were quantised, with an error of {error:.2%} rms",) if error else ()
+    return weights, settings.by_default(graph.delay), graph.notes + rounded
 
 
 def _checked(weights: Weights, probes: ArrayLike) -> tuple[Weights, Spins]:
@@ -179,7 +202,7 @@ def _measured_frequencies(
     gained = _gained_turns(program, settings, turns)
     steps = _window(program, settings) * program.registers["nominal"]
     nominal = steps / (1 << program.design.phase_bits)
-    agree = np.ptp(gained, axis=1) <= max(_least_slip(settings), _hunting(settings))
+    agree = np.ptp(gained, axis=1) <= max(_least_slip(settings), _hunting(program, settings))
     # Oscillators that a pure integrator has brought to a standstill are not locked.
     return gained / nominal, agree & (gained.min(axis=1) > 0)
 
@@ -193,13 +216,16 @@ def _least_slip(settings: Settings) -> float:
     return max(_SLIP_TURNS, _SLIP_TICKS / settings.ticks)
 
 
-def _hunting(settings: Settings) -> float:
+def _hunting(program: Program, settings: Settings) -> float:
     """Turns by which phases wander while they stay locked.
 
     That is further in a fast loop, at coarse ticks, and in a loop whose integrator hears late.
     """
     integrates_late = settings.ki and settings.correction_used == "calibrated"
     late = extremes(settings.delay)[1] / 360 if integrates_late else 0
+    if late and program.wire_delays is not None:
+        # A loop is only as late as its sum's crossing, however long its longest wire.
+        late = (program.trims["delay"][0] + crossings(program)).max() / settings.ticks
     periods = max(1 / 4, _OVERSHOOT_TICKS / settings.ticks) * (1 + late)
     return min(settings.kp * periods, _MOST_HUNTING_TURNS)
 
@@ -213,7 +239,8 @@ def _groups_keep_step(
     drift. So if such groups could differ, the same runs are made again for long enough to tell.
     """
     delayed = extremes(settings.delay)[1] and settings.correction_used == "off"
-    if not (any(extremes(settings.detune)) or delayed or settings.correction_used == "sampled"):
+    inexact = program.wire_delays is not None or settings.correction_used in ("sampled", "stored")
+    if not (any(extremes(settings.detune)) or delayed or inexact):
         return True
     groups = leading_groups(program.weights, comparators=settings.detector != "multiplier")
     if len(groups) == 1:
@@ -257,9 +284,13 @@ def _notes(program: Program, settings: Settings) -> tuple[str, ...]:
                 f"delays from {settings.delay}° were rounded to whole ticks of {tick:g}°; "
                 "more ticks a period are finer"
             )
-    elif np.any(settings.delay):
-        asked, given = np.asarray(settings.delay), program.trims["delay"][0] * tick
-        if (error := float(abs(asked - given).max())) > tick / 100:
+    elif extremes(delay := settings.delay)[1]:
+        if isinstance(delay, WireDelays):
+            asked = delay.at(*program.weights.nonzero())
+        else:
+            asked = np.broadcast_to(np.asarray(delay), program.probes.shape[1])
+        given = np.floor(asked / tick + 0.5) * tick
+        if (error := float(abs(asked - given).max(initial=0))) > tick / 100:
             lost = int(((asked > 0) & (given == 0)).sum())
             notes.append(
                 f"delays were rounded to whole ticks of {tick:g}°, by up to {error:.3g}°"

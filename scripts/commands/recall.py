@@ -48,6 +48,7 @@ _Answer = tuple[str, Spins, Recall]
     multiple=True,
     help="Draw phase and frequency (.png, .svg, .pdf) or the image settling (.gif). Repeatable.",
 )
+@click.option("--lattice", type=OUTPUT, help="Draw one probe's phases as a lattice, over time.")
 @settings_options
 @engine_options
 @json_option
@@ -58,6 +59,7 @@ def command(
     share: float | None,
     phases_file: Path | None,
     plots: tuple[Path, ...],
+    lattice: Path | None,
     settings: Settings,
     engine: Engine,
     as_json: bool,
@@ -68,12 +70,15 @@ def command(
     (locked on no stored pattern) or unlocked.
     """
     network, header = Network.load(network_file), given_header()
+    settings = network.settings_for(settings)
     probes = read_probes(sources, network, chars=chars, header=header)
     phases = read_phases(phases_file, network.shape, len(probes), header) if phases_file else None
     trace_every = None
-    if plots:
+    if plots or lattice:
         from pllonn.plots import recall as plotting
+        from pllonn.plots.lattice import check_lattice, plot_lattice
 
+        check_lattice(lattice, len(probes))
         plotting.check_plots(plots, len(probes))
         trace_every = plotting.sample_time(settings)
     spins = flip(probes, share, settings.seed) if share else probes.spins
@@ -98,6 +103,8 @@ def command(
             noted.update(recalls.runs.notes)
             for path in plots:  # Few probes may be plotted, so they are one batch.
                 plotting.plot_recalls(path, recalls, probes.names, network.shape)
+            if lattice:
+                plot_lattice(lattice, recalls.runs, network.shape)
             yield from zip(probes.names[part], recalls.probes, recalls, strict=True)
 
     correction = settings.correction_used

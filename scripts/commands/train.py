@@ -11,6 +11,7 @@ from pllonn.files.matrices import read_matrix
 from pllonn.files.network_file import check_replaceable, is_network_file
 from pllonn.files.patterns import read_patterns
 from pllonn.files.patterns.images import MAX_PICTURE_PIXELS
+from pllonn.memory import delay_aware
 from pllonn.memory.evaluation import mending
 from pllonn.memory.learning import RULES
 from pllonn.memory.scoring import Score
@@ -18,6 +19,7 @@ from pllonn.network import Network, train
 from pllonn.patterns import MAX_PIXELS, describe_shape
 from pllonn.patterns.pictures import Fitting
 from pllonn.scripts.options import (
+    given_delay,
     given_header,
     header_option,
     json_option,
@@ -27,6 +29,7 @@ from pllonn.scripts.options import (
     show_notes,
 )
 from pllonn.scripts.options.paths import Output
+from pllonn.settings import extremes
 from pllonn.types import Shape
 
 SHOWN_NAMES = 30
@@ -65,9 +68,15 @@ def _grey_level(text: str) -> float | None:
     help="The file to write.",
 )
 @click.option("--chars", help="The characters to take from a font, such as ABC, A-Z0-9 or !-~.")
-@click.option("--rule", type=one_of(RULES), help="The learning rule.  [default: basin]")
+@click.option(
+    "--rule",
+    type=one_of((*RULES, delay_aware.RULE)),
+    help=f"The learning rule.  [default: basin; with a delay for each wire, {delay_aware.RULE}]",
+)
 @click.option("--weight-bits", default=5, show_default=True, help="Width of a signed weight.")
 @click.option("--weights", metavar="MATRIX", type=Path, help="Import w[i, j], from j to i.")
+@click.option("--delay", metavar="FILE", help="Allow for these wires' delays, and keep them.")
+@click.option("--frequency", metavar="HZ", help="The oscillators' frequency, for delays in time.")
 @click.option("--size", metavar="WxH", help="Scale pictures, and later probes, to this size.")
 @click.option(
     "--shape", metavar="WxH", help="The size that flat patterns have, before any scaling."
@@ -90,6 +99,8 @@ def command(
     rule: str | None,
     weight_bits: int,
     weights: Path | None,
+    delay: str | None,
+    frequency: str | None,
     size: str | None,
     shape: str | None,
     threshold: str,
@@ -108,6 +119,9 @@ def command(
     fitting = Fitting(_shape(size), _grey_level(threshold), source_shape)
     layout, header = fitting.shape or _shape(shape), given_header()
     check_replaceable(output)
+    if frequency and not (delay or weights):
+        raise InputError("--frequency converts delays given in time, but there is no --delay")
+    delays = None if delay is None else given_delay(delay, frequency)
     patterns = (
         read_patterns(sources, chars=chars, fitting=fitting, shape=layout, header=header)
         if sources
@@ -121,6 +135,7 @@ def command(
             patterns=patterns,
             shape=layout,
             fitting=fitting,
+            delay=delays,
         )
     elif patterns is None:
         raise InputError("give the patterns to store, or a matrix with --weights")
@@ -128,13 +143,15 @@ def command(
         with progress_bar(1, "Training") as progress:
             network = train(
                 patterns,
-                rule=rule or "basin",
+                rule=rule,
                 weight_bits=weight_bits,
                 fitting=fitting,
                 seed=seed,
+                delay=delays,
                 progress=progress,
             )
     network.save(output)
+    show_notes(getattr(network.delay, "notes", ()))
     _report(network, output, seed, as_json)
 
 
@@ -198,6 +215,9 @@ def _summary(network: Network, output: Path, all_stable: bool) -> str:
         if classes := len(set(network.classes) - {None}):
             stored += f" in {classes} class{'es' * (classes > 1)}"
         lines.append(f"Stored {stored} {how}{'; all are stable' * all_stable}.")
+    if network.delay is not None:
+        longest = extremes(network.delay)[1]
+        lines.append(f"It keeps its delays, of up to {longest:.4g}°, which runs use by default.")
     return "\n".join(lines)
 
 
@@ -210,7 +230,7 @@ def _mending(scores: dict[int, Score], neurons: int) -> str:
 
 
 def _advice(network: Network) -> str:
-    if network.rule != "basin":
+    if network.rule not in ("basin", delay_aware.RULE):
         return "The default rule, basin, holds far more"
     return "Try more weight bits, more pixels or fewer patterns"
 

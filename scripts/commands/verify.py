@@ -111,12 +111,13 @@ def _recall(
     network: Network, engine: Engine, settings: Settings, count: int, share: float
 ) -> Program:
     """Recalls or, on a core that can only anneal, searches for the network's deepest minimum."""
+    given, settings = settings, network.settings_for(settings)
     design = engine.core_for(wanted_design(network.weights, settings, network.weight_bits))
     if not design.has(SQUARE_WAVE):
         from pllonn.optimise.problems import Ising
 
         problem = Ising(-1.0 * network.weights, np.zeros(network.neurons))
-        return _anneal(problem, engine, settings, count)
+        return _anneal(problem, engine, given, count)
     return plan(network.weights, _probes(network, count, share, settings.seed), settings, design)
 
 

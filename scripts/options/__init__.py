@@ -12,11 +12,19 @@ from pllonn.engines import ENGINES, open_engine
 from pllonn.errors import InputError
 from pllonn.scripts.options.paths import TRACE
 from pllonn.scripts.output.json_text import json_pieces
-from pllonn.settings import CORRECTIONS, DETECTORS, PRESETS, PerNeuron, Settings, Spread
+from pllonn.settings import (
+    CORRECTIONS,
+    DETECTORS,
+    PRESETS,
+    Delay,
+    PerNeuron,
+    Settings,
+    Spread,
+    as_delay,
+)
 from pllonn.types import Progress
 
 Command = Callable[..., Any]
-_DELAY_NOTES = "delay_notes"
 _HEADER = "header"
 
 
@@ -64,7 +72,7 @@ _SETTINGS: dict[str, dict[str, Any]] = {
     "--leak": {"type": float, "help": "Decay of the integrator, per period."},
     "--detector": {"type": one_of(DETECTORS), "help": "The phase detector."},
     "--both-edges/--rising-edges": {"default": None, "help": "Edges that the detector acts on."},
-    "--delay": {"metavar": "DEGREES|LOW..HIGH|FILE", "help": "Delay at each neuron's input."},
+    "--delay": {"metavar": "DEGREES|LOW..HIGH|FILE", "help": "Delay of each neuron or wire."},
     "--frequency": {"metavar": "HZ", "help": "The oscillators' frequency, for delays in time."},
     "--correction": {"type": one_of(CORRECTIONS), "help": "[default: calibrated, if delayed]"},
     "--matched/--unmatched": {"default": None, "help": "Match the feedback to the sample period."},
@@ -148,16 +156,19 @@ def settings_options(command: Command) -> Command:
     return header_option(with_options(wrapper, _SETTINGS))
 
 
+def given_delay(text: str, frequency: str | None) -> Delay:
+    """What ``--delay`` and ``--frequency`` say."""
+    from pllonn.files.delays import parse_frequency, read_delays
+
+    hertz = parse_frequency(frequency) if frequency else None
+    delays = read_delays(text, hertz, header=given_header())
+    return delays.per_neuron if delays.matrix is None else as_delay(delays.matrix)
+
+
 def _settings(changes: dict[str, Any]) -> Settings:
     frequency = changes.pop("frequency", None)
     if "delay" in changes:
-        from pllonn.files.delays import parse_frequency, read_delays
-
-        hertz = frequency and parse_frequency(frequency)
-        delays = read_delays(changes["delay"], hertz, header=given_header())
-        show_notes(delays.notes)
-        click.get_current_context().meta[_DELAY_NOTES] = delays.notes
-        changes["delay"] = delays.per_neuron
+        changes["delay"] = given_delay(changes["delay"], frequency)
     elif frequency:
         raise InputError("--frequency converts delays given in time, but there is no --delay")
     if "detune" in changes:
@@ -205,7 +216,5 @@ def show_notes(notes: Iterable[str]) -> None:
 
 def print_json(document: dict[str, Any]) -> None:
     """Print one strict JSON document. An iterator among its values is printed as it yields."""
-    if notes := click.get_current_context().meta.get(_DELAY_NOTES):
-        document = document | {_DELAY_NOTES: notes}
     for piece in json_pieces(document):
         click.echo(piece, nl=False)

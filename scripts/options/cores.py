@@ -38,6 +38,7 @@ class CoreRequest:
     def sizes(self, settings: Settings) -> dict[str, Any]:
         """The user's choices, and what the network and the settings call for beyond them."""
         network = self.network
+        settings = network.settings_for(settings) if network else settings
         weights = network.weights if network else np.zeros((2, 2), int)
         wanted = wanted_design(weights, settings, network.weight_bits if network else None)
         needs = {name: getattr(wanted, name) for name in ("neurons", "weight_bits", "tap_depth")}
@@ -61,6 +62,7 @@ class CoreRequest:
         design = design_for(part, linked=True, **sizes) if part else Design(**sizes)
         if self.network is None:
             return design
+        settings = self.network.settings_for(settings)
         return plan(self.network.weights, _probe(self.network, probe, settings), settings, design)
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pllonn import Anneal, Design, Network, PllonnError, Settings, Spread, open_engine, run
+from pllonn import Anneal, Design, PllonnError, Settings, Spread, open_engine, run
 
 HELD = {"detune": Spread(-0.02, 0.02), "periods": 400}
 
@@ -75,15 +75,6 @@ def test_a_timeout_is_refused_where_it_would_be_ignored(cli):
 def test_coarse_steps_in_a_range_of_delays_are_reported(ticks, notes):
     settings = Settings(ticks=ticks, ki=0, leak=0, delay=Spread(0, 15))
     assert len(run(np.eye(2, dtype=int), [[1, 1]], settings).notes) == notes
-
-
-def test_json_says_how_a_matrix_of_delays_was_approximated(cli, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Network.from_weights(np.ones((3, 3))).save("net.npz")
-    np.save("probe.npy", [[1, 1, 1]])
-    np.savetxt("wires.csv", [[0, 10, 30], [10, 0, 10], [30, 10, 0]])
-    [note] = cli.json("recall", "net.npz", "probe.npy", "--delay", "wires.csv")["delay_notes"]
-    assert "10" in note
 
 
 @pytest.mark.parametrize("option", [("--port", "COM1"), ("--baud", 9600), ("--vcd", "run.vcd")])
