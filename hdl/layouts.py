@@ -34,11 +34,16 @@ def trim_layout(design: Design) -> data.StructLayout:
     return struct(oscillator_trims(design))
 
 
+def wire_registers(design: Design) -> tuple[str, ...]:
+    """More registers that every neuron reads, where wires have delays."""
+    return ("wire_mode", "quiet_ticks") if design.delays_wires else ()
+
+
 def controls_layout(design: Design) -> data.StructLayout:
     """What all neurons are told. Each field holds for a whole tick."""
     registers = core_registers(design)
     return data.StructLayout(
-        {name: registers[name].bits for name in SHARED_REGISTERS}
+        {name: registers[name].bits for name in (*SHARED_REGISTERS, *wire_registers(design))}
         | {
             "mode": MODE,
             # Take the initial state instead of stepping.

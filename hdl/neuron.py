@@ -11,6 +11,7 @@ from amaranth.lib.wiring import In, Out
 from pllonn.design import LOCK_LAG, SCORE_LAG, Block, Design
 from pllonn.hdl.arithmetic import add_or_subtract
 from pllonn.hdl.comparator import Comparator
+from pllonn.hdl.crossing import Crossing
 from pllonn.hdl.delay_tap import DelayTap
 from pllonn.hdl.detectors import PFD_STATE, Detector, Pfd
 from pllonn.hdl.layouts import controls_layout, state_layout, trim_layout
@@ -95,6 +96,8 @@ class Neuron(wiring.Component):
 
     def __init__(self, design: Design, slots: Slots) -> None:
         self._design, self._slots = design, slots
+        if design.delays_wires:
+            self._crossing = Crossing(depth=design.tap_depth)
         state = state_layout(design)
         super().__init__(
             {"state": In(state), "trim": In(trim_layout(design)), "next": Out(state)}
@@ -112,7 +115,7 @@ class Neuron(wiring.Component):
             with m.If(self.controls.mode.anneal):
                 m.d.comb += self.judged.eq(late[SCORE_LAG])
 
-        reference = self._heard(self._compare(m))
+        reference = self._heard(self._compare(m, late))
         feedback: Value = self.own
         if design.has(Block.DELAY_TAPS):
             reference, feedback = self._delay(m, reference)
@@ -144,7 +147,7 @@ class Neuron(wiring.Component):
         """Each bit of what was heard before the run began."""
         return output
 
-    def _compare(self, m: Module) -> Value:
+    def _compare(self, m: Module, late: Value) -> Value:
         dithers = self._design.has(Block.DITHER)
         m.submodules.comparator = comparator = Comparator(
             sum_bits=len(self.total), dither_bits=len(self.state.dither) if dithers else 0
@@ -156,14 +159,28 @@ class Neuron(wiring.Component):
                 comparator.dither_negative.eq(self.state.dither_negative),
             ]
         m.d.comb += self.opposed.eq(comparator.verdict != self.own)
+        if self._design.delays_wires:
+            self._allow_for_wires(m, comparator, late)
         return comparator.verdict
+
+    def _allow_for_wires(self, m: Module, comparator: Comparator, late: Value) -> None:
+        m.submodules.crossing = crossing = self._crossing
+        state, controls = self.state, self.controls
+        m.d.comb += [
+            *(crossing.mode.eq(controls.wire_mode), crossing.quiet_ticks.eq(controls.quiet_ticks)),
+            *(crossing.calibrate.eq(controls.calibrate), crossing.negative.eq(self.total[-1])),
+            *(crossing.outputs.eq(late), crossing.verdict.eq(comparator.verdict)),
+            *(crossing.ticks.eq(state.crossing), self.next.crossing.eq(crossing.next_ticks)),
+            *(crossing.doubt.eq(state.doubt), self.next.doubt.eq(crossing.next_doubt)),
+            *(comparator.own.eq(crossing.expected), self.opposed.eq(crossing.opposed)),
+        ]
 
     def _delay(self, m: Module, signal: Value) -> tuple[Value, Value]:
         design, state, calibrate = self._design, self.state, self.controls.calibrate
         m.submodules.tap = tap = DelayTap(depth=design.tap_depth, width=len(signal))
         m.submodules.matching = matching = DelayTap(depth=design.tap_depth, least=design.lag - 1)
         m.d.comb += [
-            tap.i.eq(Mux(calibrate, 1, signal)),
+            tap.i.eq(Mux(calibrate, self._crossing.edge if design.delays_wires else 1, signal)),
             tap.line.eq(state.tap),
             tap.delay.eq(self.trim.delay),
             self.next.tap.eq(tap.next_line),
@@ -267,13 +284,18 @@ class Neuron(wiring.Component):
         for name, _ in state_layout(design):
             if name in fills:
                 m.d.comb += self.next[name].eq(fills[name].as_signed())
-            elif name == "match":
-                measured = Mux(controls.calibrate, 0, self.state.match)
-                m.d.comb += self.next.match.eq(
-                    Mux(controls.mode.calibrated, measured, controls.match)
-                )
+            elif name in ("match", "crossing"):
+                m.d.comb += self.next[name].eq(self._first_delay(str(name)))
             elif name not in ("phase", "noise"):
                 m.d.comb += self.next[name].eq(0)
+
+    def _first_delay(self, name: str) -> Value:
+        """Calibration counts up from the ``feedback`` trim, and a run keeps what it found."""
+        controls, wired = self.controls, self._design.delays_wires
+        chosen = self.trim.feedback if wired else 0
+        given = controls.match if name == "match" else 0
+        measured = Mux(controls.calibrate, chosen, self.state[name])
+        return Mux(controls.mode.calibrated, measured, given + chosen if wired else given)
 
 
 class MultiplierNeuron(Neuron):

@@ -11,6 +11,8 @@ from pllonn.design import LOCK_LAG, OFFSET_BITS, SCORE_LAG, SQUARE_WAVE, Block, 
 
 # A neuron's own initial phase has this many bits, the top ones of its phase.
 TRIM_PHASE_BITS = 12
+# Enough to count half of any `quiet_ticks`.
+DOUBT_BITS = 7
 # The word through which each trim is written, in every build.
 TRIM_WORDS = {"phase": 0, "detune": 1, "delay": 2, "bias": 3, "feedback": 4}
 
@@ -62,7 +64,7 @@ def oscillator_fields(design: Design) -> dict[str, Field]:
         fields["tap"] = signal._replace(length=design.tap_depth - 1)
         fields["feedback_line"] = Field(1, length=design.lag + design.tap_depth - 2)
     if design.delays_wires:
-        fields |= {"crossing": Field(design.delay_bits), "doubt": Field(7)}
+        fields |= {"crossing": Field(design.delay_bits), "doubt": Field(DOUBT_BITS)}
     if design.has(Block.SAMPLING_FLOP):
         fields["sampled"] = Field(1)
     if design.has(Block.JITTER | Block.DITHER):

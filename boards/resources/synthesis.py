@@ -13,9 +13,11 @@ from pllonn.hdl.backend.netlist import keep_repeated, rtlil
 
 WRITE_STATISTICS = "tee -q -o cells.json stat -json"
 # Yosys heeds `no_rw_check` only in Verilog; from RTLIL it would add logic to settle collisions.
-ALLOW_COLLISIONS = (
-    "proc; memory_collect; setparam -set RD_COLLISION_X_MASK 1'b1 "
-    "t:$mem_v2 a:no_rw_check %i r:RD_PORTS=1 %i r:WR_PORTS=1 %i"
+ALLOW_COLLISIONS = "proc; memory_collect" + "".join(
+    f"; setparam -set RD_COLLISION_X_MASK {reads * writes}'b{'1' * reads * writes} "
+    f"t:$mem_v2 a:no_rw_check %i r:RD_PORTS={reads} %i r:WR_PORTS={writes} %i"
+    for reads in (1, 2)
+    for writes in (1, 2)
 )
 # What `synth_ice40 -dsp` does, short of moving registers into the block, which nextpnr mistimes.
 _ICE40_MULTIPLIERS = (

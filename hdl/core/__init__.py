@@ -77,7 +77,9 @@ class Core(wiring.Component):
             core_registers(design), init=self._reset_values()
         )
         m.submodules.sequencer = sequencer = Sequencer(design)
-        m.submodules.upload = upload = Upload(words=kind.upload_length(), preloaded=bool(preload))
+        m.submodules.upload = upload = Upload(
+            words=kind.upload_length(), counted=design.wired, preloaded=bool(preload)
+        )
         m.submodules.array = array = kind.gateware(preload)
         m.submodules.neurons = bank = Neurons(design, self._slots, preload)
         values = registers.values
@@ -101,6 +103,8 @@ class Core(wiring.Component):
             sequencer.sums_valid.eq(array.valid),
             values.ticks.eq(sequencer.ticks),
         ]
+        if design.delays_wires:
+            m.d.comb += array.calibrate.eq(sequencer.beats.calibrate)
         self._obey(m, registers, sequencer, upload)
         self._feed(m, registers, sequencer, array.sums, bank)
         self._open_state(m, registers, sequencer, bank)
@@ -140,7 +144,7 @@ class Core(wiring.Component):
         with m.Elif(sequencer.restart):
             m.d.sync += seed.eq(seed + RESTART_STRIDE)
         m.d.comb += [bank.mode.eq(sequencer.mode), bank.seed.eq(seed), bank.pixels.eq(probe.bits)]
-        m.d.comb += [getattr(bank.registers, n).eq(getattr(values, n)) for n in bank.REGISTERS]
+        m.d.comb += [getattr(bank.registers, n).eq(getattr(values, n)) for n in bank.names]
         m.d.comb += [total.eq(sum_) for total, sum_ in zip(bank.totals, sums, strict=True)]
 
     def _open_state(

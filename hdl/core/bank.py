@@ -11,7 +11,7 @@ from amaranth.lib.wiring import In, Out
 
 from pllonn.design import Design
 from pllonn.hdl.core.beats import Beats, beat_signature
-from pllonn.hdl.layouts import MODE
+from pllonn.hdl.layouts import MODE, wire_registers
 from pllonn.hdl.synapses.array import output_beats
 from pllonn.program import Program
 from pllonn.registers import core_registers
@@ -26,7 +26,7 @@ class Bank(wiring.Component):
     beats : In(beat_signature(design))
     mode : In(MODE)
     registers
-        An input for each name in ``REGISTERS``.
+        An input for each of ``names``: ``REGISTERS``, and the design's ``wire_registers``.
     seed : In(32)
         That of this restart, from the cycle before it is initialised.
     draw : In(1)
@@ -39,7 +39,7 @@ class Bank(wiring.Component):
     trim_data : In(32)
         Set these trims of the neurons in ``beats.fetch_slot``.
     o : Out(output_beats(design))
-        The new outputs, some cycles after each beat but those of calibration.
+        The new outputs, some cycles after each beat; in calibration, only for wires that it times.
     own, opposed, judged : Out(design.lanes)
         On each beat: each neuron's output in the vector that made its sum; whether the sum pulls
         the other way; and ``own`` of the tick on which the lock detector, or the scorer, now rules.
@@ -72,13 +72,14 @@ class Bank(wiring.Component):
     def __init__(self, design: Design, state: Mapping[str, Field], preload: Program | None) -> None:
         self.design, self._trims = design, preload.trims if preload else {}
         registers, lanes = core_registers(design), design.lanes
+        self.names = (*self.REGISTERS, *wire_registers(design))
         super().__init__(
             dict.fromkeys(("own", "opposed", "judged"), Out(lanes))
             | {
                 "beats": In(beat_signature(design)),
                 "mode": In(MODE),
                 "registers": In(
-                    wiring.Signature({name: Out(registers[name].bits) for name in self.REGISTERS})
+                    wiring.Signature({name: Out(registers[name].bits) for name in self.names})
                 ),
                 "seed": In(32),
                 "draw": In(1),
@@ -102,8 +103,9 @@ class Bank(wiring.Component):
     def offer(self, beats: Beats, levels: Sequence[Value]) -> list[Any]:
         """The assignments that put these outputs of these beats on ``o``."""
         beat = self.o.payload
+        always = self.design.delays_wires
         return [
-            self.o.valid.eq(beats.advance & ~beats.calibrate),
+            self.o.valid.eq(beats.advance if always else beats.advance & ~beats.calibrate),
             beat.levels.eq(Cat(levels) & beats.active),
             *(beat[name].eq(getattr(beats, name)) for name in ("active", "slot", "last")),
         ]

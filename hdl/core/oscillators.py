@@ -12,7 +12,13 @@ from pllonn.design import NEURON_STRIDE, SECTOR_BITS, Block, Design
 from pllonn.hdl.core.bank import Bank, Lane
 from pllonn.hdl.core.beats import delayed, tick_ends
 from pllonn.hdl.core.timebase import LeakTimer
-from pllonn.hdl.layouts import SHARED_REGISTERS, controls_layout, state_layout, trim_layout
+from pllonn.hdl.layouts import (
+    SHARED_REGISTERS,
+    controls_layout,
+    state_layout,
+    trim_layout,
+    wire_registers,
+)
 from pllonn.hdl.neuron import MultiplierNeuron, Neuron, Slots, beat_members
 from pllonn.hdl.phase_correction import FastClock
 from pllonn.program import Program
@@ -107,7 +113,8 @@ class Oscillators(Bank):
         controls: Any = Signal(controls_layout(design))
         m.submodules.leak_timer = timer = LeakTimer(design)
         wiring.connect(m, wiring.flipped(self.beats), timer.beats)
-        m.d.comb += [controls[name].eq(getattr(registers, name)) for name in SHARED_REGISTERS]
+        for name in (*SHARED_REGISTERS, *wire_registers(design)):
+            m.d.comb += controls[name].eq(getattr(registers, name))
         m.d.comb += [
             timer.rate.eq(registers.leak_rate),
             controls.leak.eq(timer.leak),

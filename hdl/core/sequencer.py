@@ -21,6 +21,9 @@ class Sequencer(wiring.Component):
     between ticks: at ``tick_limit``, after ``stop``, or if the mode says so at lock or at the
     target. When annealing, reaching the limit begins the next restart instead, while any are left.
 
+    Where wires have delays, calibration goes through the array: two initialisations give it an
+    edge, each tick waits for sums, and then the array is cleared again.
+
     Members
     -------
     start, resume, stop : In(1)
@@ -117,8 +120,7 @@ class Sequencer(wiring.Component):
                 m.next = "initialise"
             with m.State("initialise"), m.If(last_beat):
                 with m.If(beats.calibrate):
-                    m.d.sync += beats.initialise.eq(0)
-                    m.next = "calibrate"
+                    self._begin_calibration(m, count, sweeping)
                 with m.Elif(mode.phase_domain | (count == design.lag - 1)):
                     m.d.sync += [beats.initialise.eq(0), beats.stepping.eq(1)]
                     m.d.sync += [sweeping.eq(0), between.eq(1)]
@@ -130,6 +132,9 @@ class Sequencer(wiring.Component):
                 with m.If(count == design.tap_depth - 1):
                     m.d.sync += [beats.calibrate.eq(0), beats.initialise.eq(1), count.eq(0)]
                     m.next = "initialise"
+                    if design.delays_wires:
+                        m.d.sync += [self.sums_ready.eq(0), beats.initialise.eq(0)]
+                        m.next = "begin"
             with m.State("check"), m.If(~draining.any()):
                 with m.If(halted | arrived | over):
                     m.next = "halt"
@@ -150,6 +155,17 @@ class Sequencer(wiring.Component):
                     m.d.sync += self.idle.eq(1)
                     m.next = "idle"
         return m
+
+    def _begin_calibration(self, m: Module, count: Signal, sweeping: Signal) -> None:
+        m.d.sync += self.beats.initialise.eq(0)
+        m.next = "calibrate"
+        if not self._design.delays_wires:
+            return
+        with m.If(count[0]):
+            m.d.sync += [count.eq(0), sweeping.eq(0), self.sums_ready.eq(1)]
+        with m.Else():
+            m.d.sync += [count.eq(1), self.beats.initialise.eq(1)]
+            m.next = "initialise"
 
     def _watch_limit(self, m: Module) -> tuple[Signal, Signal]:
         """Whether the tick under way is the last, and whether none is left."""

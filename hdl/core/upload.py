@@ -12,7 +12,8 @@ class Upload(wiring.Component):
     """Pass the words of an upload to the array, and accept it only if all came, unharmed.
 
     Words outside an upload are dropped. Weights that are ``preloaded`` count as loaded until the
-    first upload begins; no reset brings them back.
+    first upload begins; no reset brings them back. If ``counted``, an upload's first word is not
+    passed on, but says how many follow: from 1 to ``words``.
 
     Members
     -------
@@ -33,8 +34,8 @@ class Upload(wiring.Component):
     weights: stream.Interface
     loaded: Signal
 
-    def __init__(self, *, words: int, preloaded: bool = False) -> None:
-        self._words, self._preloaded = words, preloaded
+    def __init__(self, *, words: int, counted: bool = False, preloaded: bool = False) -> None:
+        self._words, self._counted, self._preloaded = words, counted, preloaded
         super().__init__(
             {
                 "window": In(BUS),
@@ -62,6 +63,8 @@ class Upload(wiring.Component):
             with m.If(weights.ready):
                 m.d.sync += [taken.eq(1), left.eq(left - 1), total.eq(total + window.write_data)]
                 m.d.sync += [whole.eq(wanted & (left == 1)), wanted.eq(wanted & (left != 1))]
+        if self._counted:
+            self._take_count(m, left, wanted, whole)
         with m.If(self.begin):
             m.d.sync += [committed.eq(0), untouched.eq(0), wanted.eq(1), whole.eq(0)]
             m.d.sync += [left.eq(self._words), total.eq(0)]
@@ -70,3 +73,13 @@ class Upload(wiring.Component):
             with m.If(whole & (total == self.checksum)):
                 m.d.sync += committed.eq(1)
         return m
+
+    def _take_count(self, m: Module, left: Signal, wanted: Signal, whole: Signal) -> None:
+        first, count = Signal(), self.window.write_data
+        with m.If(first):
+            m.d.comb += self.weights.valid.eq(0)
+            with m.If(self.window.ready):
+                m.d.sync += [first.eq(0), left.eq(count), whole.eq(0)]
+                m.d.sync += wanted.eq(count.any() & (count <= self._words))
+        with m.If(self.begin | self.commit):
+            m.d.sync += first.eq(self.begin)

@@ -37,6 +37,10 @@ class SynapseArray(wiring.Component):
     clear : In(1)
         Drop every vector inside; ``valid`` is low from the next cycle, on which a vector may come.
         Given before each run. What the array delivers after an upload and before this is undefined.
+    calibrate : In(1)
+        Only if ``design.delays_wires``. If it is high from a clear on, every output rises at once:
+        the first vector is taken as low and gives no sums, all others as high, and weights count
+        by their sizes.
     i : In(output_beats(design))
     valid : Out(1)
     ready : In(1)
@@ -48,6 +52,7 @@ class SynapseArray(wiring.Component):
     weights: stream.Interface
     rewind: Signal
     clear: Signal
+    calibrate: Signal
     i: stream.Interface
     valid: Signal
     ready: Signal
@@ -65,4 +70,5 @@ class SynapseArray(wiring.Component):
                 "ready": In(1),
                 "sums": Out(signed(design.delivered_bits)).array(design.lanes),
             }
+            | ({"calibrate": In(1)} if design.delays_wires else {})
         )
