@@ -1,46 +1,116 @@
-"""The cores that can be built and exported, behind one description."""
+"""The two kinds of core behind one description, for all that makes, exports or simulates one."""
 
+from dataclasses import dataclass, field, replace
+from pkgutil import resolve_name
 from typing import Any
 
+from pllonn import registers as network_map
+from pllonn.boards.resources import sizing
+from pllonn.boards.resources.parts import Part, Resources
 from pllonn.bus import RegisterMap
-from pllonn.design import Design
+from pllonn.design import SQUARE_WAVE, Block, Design
+from pllonn.errors import InputError
 from pllonn.hdl.synapses import array_kind
+from pllonn.orthogonal import registers as filter_map
 from pllonn.orthogonal.design import FilterDesign
-from pllonn.orthogonal.registers import filter_registers
 from pllonn.program import Program
-from pllonn.registers import core_registers
 
-# A program stands for its design, with its weights, registers and first probe preloaded.
-CoreSource = Design | Program | FilterDesign
-
-
-def design_of(source: CoreSource) -> Design | FilterDesign:
-    return source.design if isinstance(source, Program) else source
+# Each block that a user may replace: its base class, and the builds that have a place for it.
+_SLOTS = {
+    "loop_filter": ("pllonn.hdl.loop_filter:LoopFilter", SQUARE_WAVE),
+    "detector": ("pllonn.hdl.detectors:Detector", Block.SLIP_FREE_PFD | Block.TEXTBOOK_PFD),
+}
 
 
-def make_core(source: CoreSource) -> Any:
-    """A component with ``bus``, ``done``, ``locked`` and ``outputs``."""
-    if isinstance(source, FilterDesign):
+@dataclass(frozen=True)
+class Blueprint:
+    """A network core, with any program that it starts out holding and any blocks of the user's."""
+
+    design: Any
+    preload: Program | None = None
+    slots: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def build(self) -> str:
+        return self.design.build
+
+    def make(self) -> Any:
+        """A component with ``bus``, ``done``, ``locked`` and ``outputs``."""
+        from pllonn.hdl.core import Core
+
+        return Core(self.design, preload=self.preload, **self.slots)
+
+    def key(self) -> str:
+        """What tells this core from others in the simulators' cache."""
+        if self.preload:
+            raise InputError("a simulated core takes a design, and its weights are uploaded")
+        if not self.slots:
+            return repr(self.design)
+        from pllonn.hdl.backend.netlist import rtlil
+        from pllonn.hdl.neuron import Neuron, Slots
+
+        # A user's block can change in any way, so it is known by the logic that it makes.
+        return f"{self.design!r} {rtlil(Neuron(self.design, Slots(**self.slots)), 'neuron')}"
+
+    def registers(self) -> RegisterMap:
+        return network_map.core_registers(self.design)
+
+    def identification(self) -> dict[str, int]:
+        return network_map.identification(self.design)
+
+    def describe(self) -> str:
+        design = self.design
+        own = "".join(f", own {slot.replace('_', ' ')}" for slot in self.slots)
+        return (
+            f"{design.neurons} neurons, {design.build} build, {array_kind(design).describe()}, "
+            f"{design.weight_bits}-bit weights{own}{', preloaded' * bool(self.preload)}"
+        )
+
+    def advice(self, part: Part | None, used: Resources, *, linked: bool = False) -> str:
+        """What to try instead of a core that does not fit."""
+        if part is None:
+            return "try fewer neurons, a larger --fold or --build lean"
+        return sizing.advice(self.design, part, used, linked=linked)
+
+
+class FilterBlueprint(Blueprint):
+    """An orthogonal-filter core."""
+
+    build = "filter"
+
+    def make(self) -> Any:
         from pllonn.hdl.orthogonal.core import FilterCore
 
-        return FilterCore(source)
-    from pllonn.hdl.core import Core
+        return FilterCore(self.design)
 
-    return Core(source.design, preload=source) if isinstance(source, Program) else Core(source)
+    def registers(self) -> RegisterMap:
+        return filter_map.filter_registers(self.design)
+
+    def identification(self) -> dict[str, int]:
+        return filter_map.identification(self.design)
+
+    def describe(self) -> str:
+        return self.design.describe()
+
+    def advice(self, part: Part | None, used: Resources, *, linked: bool = False) -> str:
+        return "try fewer channels or blocks, or the serial array"
 
 
-def registers_of(source: CoreSource) -> RegisterMap:
-    design = design_of(source)
-    return filter_registers(design) if isinstance(design, FilterDesign) else core_registers(design)
+# A program stands for its design, with its weights, registers and first probe preloaded.
+CoreSource = Design | Program | FilterDesign | Blueprint
 
 
-def describe(source: CoreSource) -> str:
-    design = design_of(source)
-    if isinstance(design, FilterDesign):
-        return design.describe()
-    array = array_kind(design).describe()
-    preloaded = ", preloaded" if isinstance(source, Program) else ""
-    return (
-        f"{design.neurons} neurons, {design.build} build, {array}, "
-        f"{design.weight_bits}-bit weights{preloaded}"
-    )
+def blueprint(source: CoreSource, **slots: Any) -> Blueprint:
+    """``slots`` are a user's ``loop_filter`` and ``detector``, for which there must be a place."""
+    if isinstance(source, Program):
+        source = Blueprint(source.design, preload=source)
+    elif not isinstance(source, Blueprint):
+        source = (Blueprint if isinstance(source, Design) else FilterBlueprint)(source)
+    slots = {slot: block for slot, block in slots.items() if block}
+    for slot, block in slots.items():
+        if slot not in _SLOTS or source.build == "filter" or not source.design.has(_SLOTS[slot][1]):
+            raise InputError(f"the {source.build} build has no {slot.replace('_', ' ')} to replace")
+        base = resolve_name(_SLOTS[slot][0])
+        if not (isinstance(block, type) and issubclass(block, base) and block is not base):
+            raise InputError(f"{block!r} is not a subclass of pllonn.{base.__name__}")
+    return replace(source, slots=source.slots | slots)

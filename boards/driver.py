@@ -6,15 +6,15 @@ from functools import partial
 import numpy as np
 
 from pllonn.boards.paged_bus import PagedBus
-from pllonn.bus import Bus, Operation, Read, Words, pack_bits, unpack_bits
+from pllonn.bus import Bus, Operation, Read, RegisterMap, Words, pack_bits, unpack_bits
 from pllonn.design import Design
 from pllonn.errors import DeviceError
 from pllonn.hdl.synapses import array_kind
+from pllonn.orthogonal.registers import IDENTITY as FILTER_IDENTITY
 from pllonn.program import Program
 from pllonn.program.records import Records
 from pllonn.registers import (
     IDENTITY,
-    VERSION,
     Command,
     Mode,
     Status,
@@ -29,6 +29,10 @@ from pllonn.types import Integers, Progress, no_progress
 # Operations sent at once: enough to hide a link's latency, few enough to show progress.
 _BATCH_OPERATIONS = 256
 _RESULTS = ("status", "ticks", "clocks", "lock_tick", "score_low", "score_high")
+_KINDS = {
+    IDENTITY: "a network core, not an orthogonal filter: build with --filter",
+    FILTER_IDENTITY: "an orthogonal filter, not a PLL network core: build without --filter",
+}
 
 # Some operations, and what to do with the words that they read.
 _Step = tuple[list[Operation], Callable[[list[Words]], object]]
@@ -39,7 +43,10 @@ class Driver:
 
     def __init__(self, bus: Bus, *, name: str = "driver") -> None:
         self.name, self._bus = name, bus
-        self.design = _identify(bus)
+        # This one has every identifying register. In a core that lacks one, it reads as 0.
+        example = Design(2, array="wires")
+        found = identify(bus, core_registers(example), identification(example))
+        self.design = identified_design(found)
         self._registers, self._array = core_registers(self.design), array_kind(self.design)
         self._weights: Words | None = None
         if self._registers["page"].bits:
@@ -219,18 +226,16 @@ def _is_long(program: Program) -> bool:
     return Mode.STOP_AT_LOCK not in program.mode and ticks > 4096
 
 
-def _identify(bus: Bus) -> Design:
-    # This one has every identifying register. In a core that lacks one, it reads as 0.
-    example = Design(2, array="wires")
-    names, registers = list(identification(example)), core_registers(example)
-    words = bus.transact([registers[name].read() for name in names])
-    values = {name: int(word[0]) for name, word in zip(names, words, strict=True)}
-    if values["identity"] != IDENTITY:
-        found = values["identity"].to_bytes(4)
-        raise DeviceError(f"this is not a PLL network core: it calls itself {found!r}")
-    if values["version"] != VERSION:
+def identify(bus: Bus, registers: RegisterMap, ours: dict[str, int]) -> dict[str, int]:
+    """Read the registers named in ``ours``, and refuse another kind of core or version of map."""
+    [words] = bus.transact([Read(0, 1 + max(registers[name].address for name in ours))])
+    values = {name: int(words[registers[name].address]) for name in ours}
+    if (found := values["identity"]) != ours["identity"]:
+        what = _KINDS.get(found, f"no pllonn core: it calls itself {found.to_bytes(4)!r}")
+        raise DeviceError(f"this is {what}")
+    if values["version"] != ours["version"]:
         raise DeviceError(
-            f"the core has register map {values['version']}, and this driver {VERSION}: "
-            "rebuild the bitstream"
+            f"the core has register map version {values['version']}, "
+            f"and this driver {ours['version']}: rebuild the bitstream"
         )
-    return identified_design(values)
+    return values

@@ -4,14 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from pllonn import registers as network_registers
+from pllonn.boards.driver import identify
 from pllonn.bus import Bus, Operation, Words
-from pllonn.errors import DeviceError, InputError
+from pllonn.errors import InputError
 from pllonn.orthogonal.design import FilterDesign
 from pllonn.orthogonal.program import FilterProgram, Readings, Stage
 from pllonn.orthogonal.registers import (
-    IDENTITY,
-    VERSION,
     WEIGHT_STRIDE,
     Command,
     Mode,
@@ -35,9 +33,10 @@ class FilterDriver:
         design: What the core says it is.
     """
 
-    def __init__(self, bus: Bus) -> None:
-        self._bus = bus
-        self.design = _identify(bus)
+    def __init__(self, bus: Bus, *, name: str = "driver") -> None:
+        self.name, self._bus = name, bus
+        found = identify(bus, filter_registers(FilterDesign()), identification(FilterDesign()))
+        self.design = identified_design(found)
         self._registers = filter_registers(self.design)
 
     def design_for(self, channels: int, blocks: int) -> FilterDesign:
@@ -107,18 +106,3 @@ class FilterDriver:
         readings.sums[steps] = np.array(answers[1::stride]).astype(np.int32)[:, words]
         if readings.phases is not None:
             readings.phases[steps] = np.array(answers[2::stride])[:, words]
-
-
-def _identify(bus: Bus) -> FilterDesign:
-    names = list(identification(FilterDesign()))
-    (words,) = bus.transact([filter_registers(FilterDesign())["identity"].read(len(names))])
-    values = dict(zip(names, words.tolist(), strict=True))
-    if values["identity"] == network_registers.IDENTITY:
-        raise DeviceError("this is a network core, not an orthogonal filter: build with --filter")
-    if values["identity"] != IDENTITY:
-        raise DeviceError(f"this is no pllonn core: its identity is {values['identity']:#010x}")
-    if values["version"] != VERSION:
-        raise DeviceError(
-            f"the core's register map is version {values['version']}, not {VERSION}: build it again"
-        )
-    return identified_design(values)

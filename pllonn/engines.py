@@ -1,7 +1,7 @@
 """The engines by name, for both kinds of core."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pkgutil import resolve_name
 from typing import Any
 
@@ -13,7 +13,7 @@ from pllonn.types import FilePath
 # Each name's class for the network core, and for the orthogonal filter. One is imported when used.
 _CLASSES = {
     "model": ("sim.model:ModelEngine", "sim.orthogonal.model:FilterModel"),
-    "rtl": ("sim.rtl:RtlEngine", "sim.orthogonal.rtl:FilterRtl"),
+    "rtl": ("sim.rtl:RtlEngine", "sim.rtl:FilterRtl"),
     "board": ("boards.driver:Driver", "boards.filter_driver:FilterDriver"),
 }
 ENGINES = tuple(_CLASSES)
@@ -73,14 +73,13 @@ def _opened(
     if name == "model":
         yield make(**choices)
     elif port is None:
-        with closing(make(vcd=vcd, **choices)) as engine:
+        with make(vcd=vcd, **choices) as engine:
             yield engine
     else:
         from pllonn.boards.serial_bus import DEFAULT_BAUD, SerialBus
 
         with SerialBus(port, baud=baud or DEFAULT_BAUD) as bus:
-            driver = make(bus)
-            driver.name = name
+            driver = make(bus, name=name)
             for choice, value in choices.items():
                 if (built := getattr(driver.design, choice)) != value:
                     raise InputError(f"the core on {port} has {choice} {built}, not {value}")

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from pllonn.atomic import replacing
-from pllonn.boards.cores import registers_of
+from pllonn.boards.cores import blueprint
 from pllonn.boards.export.register_text import register_table
 from pllonn.design import Design
 from pllonn.orthogonal.design import FilterDesign
@@ -17,7 +17,9 @@ _TABLE = re.compile(r"^\| Offset \|.*\n(?:\|.*\n)*", re.MULTILINE)
 def with_current_tables(page: str) -> str:
     """The page has the network core's table, and then the filter core's."""
     before, between, after = _TABLE.split(page)
-    network, sieve = (register_table(registers_of(core)) for core in (Design(100), FilterDesign(8)))
+    network, sieve = (
+        register_table(blueprint(core).registers()) for core in (Design(100), FilterDesign(8))
+    )
     return before + network + between + sieve + after
 
 

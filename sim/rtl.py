@@ -1,47 +1,59 @@
-"""The ``rtl`` engine: the gateware itself, compiled with CXXRTL."""
+"""The ``rtl`` engines: the gateware itself, compiled with CXXRTL."""
 
-import os
-from typing import TYPE_CHECKING, Any
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
 
+from pllonn.boards.cores import Blueprint, FilterBlueprint
 from pllonn.boards.driver import Driver
+from pllonn.boards.filter_driver import FilterDriver
 from pllonn.design import Design
 from pllonn.errors import InputError
+from pllonn.orthogonal.design import FilterDesign
+from pllonn.orthogonal.program import FilterProgram, Readings
 from pllonn.program import Program
 from pllonn.program.records import Records
 from pllonn.sim.cxxrtl.bus import CompiledBus
 from pllonn.sim.cxxrtl.deposit import DepositingDriver
-from pllonn.types import Progress, no_progress
-
-if TYPE_CHECKING:
-    from pllonn.hdl.core import Core
-    from pllonn.hdl.detectors import Detector
-    from pllonn.hdl.loop_filter import LoopFilter
+from pllonn.types import FilePath, Progress, no_progress
 
 # Simulating an upload takes time in proportion to the cube of the size: a minute at 1,024 neurons.
 MOST_UPLOADED_NEURONS = 128
 
 
-class RtlEngine:
-    """Compile a core for each design that is asked for, and drive it through its registers.
-
-    ``design_choices`` override fields of each job's ``Design``. The trace named by ``vcd``
-    appears on ``close``.
-    """
+class _Simulation(ExitStack):
+    """Keeps the core that was last asked for running. The ``vcd`` trace appears on ``close``."""
 
     name = "rtl"
 
-    def __init__(
-        self,
-        *,
-        vcd: str | os.PathLike[str] | None = None,
-        loop_filter: "type[LoopFilter] | None" = None,
-        detector: "type[Detector] | None" = None,
-        **design_choices: Any,
-    ) -> None:
-        self._vcd, self._design_choices = vcd, design_choices
-        slots = {"loop_filter": loop_filter, "detector": detector}
-        self._slots: dict[str, Any] = {name: block for name, block in slots.items() if block}
-        self._open: tuple[CompiledBus, Driver] | None = None
+    def __init__(self, vcd: FilePath | None) -> None:
+        super().__init__()
+        self._vcd = vcd
+        self._driver: Any = None
+
+    def _driven(self, core: Blueprint, driver_class: type) -> Any:
+        if self._driver and self._driver.design != core.design:
+            if self._vcd:
+                raise InputError("this job needs several cores, and a VCD file holds only one")
+            self.close()
+        if not self._driver:
+            bus = self.enter_context(CompiledBus(core.key(), core.make, self._vcd))
+            self.callback(setattr, self, "_driver", None)
+            self._driver = driver_class(bus, name=self.name)
+        return self._driver
+
+
+class RtlEngine(_Simulation):
+    """Compile a core for each design that is asked for, and drive it through its registers.
+
+    ``choices`` are a user's ``loop_filter`` or ``detector``, or fields of each job's ``Design``.
+    """
+
+    def __init__(self, *, vcd: FilePath | None = None, **choices: Any) -> None:
+        super().__init__(vcd)
+        slots = ("loop_filter", "detector")
+        self._slots = {slot: block for slot in slots if (block := choices.pop(slot, None))}
+        self._design_choices = choices
 
     def core_for(self, wanted: Design) -> Design:
         design = wanted.changed(**self._design_choices)
@@ -50,34 +62,26 @@ class RtlEngine:
 
     def driver(self, design: Design) -> Driver:
         """The driver of a running simulation of this design."""
-        if self._open and self._open[1].design != design:
-            if self._vcd:
-                raise InputError("this job needs several cores, and a VCD file holds only one")
-            self.close()
-        if not self._open:
-            bus = CompiledBus(self._key(design), lambda: self._core(design), self._vcd)
-            deposits = design.neurons > MOST_UPLOADED_NEURONS
-            self._open = bus, (DepositingDriver if deposits else Driver)(bus, name=self.name)
-        return self._open[1]
+        driver_class = DepositingDriver if design.neurons > MOST_UPLOADED_NEURONS else Driver
+        return self._driven(Blueprint(design, slots=self._slots), driver_class)
 
     def execute(self, program: Program, progress: Progress = no_progress) -> Records:
         return self.driver(program.design).execute(program, progress)
 
-    def close(self) -> None:
-        if self._open:
-            bus, self._open = self._open[0], None
-            bus.close()
 
-    def _core(self, design: Design) -> "Core":
-        from pllonn.hdl.core import Core
+class FilterRtl(_Simulation):
+    """The same for the orthogonal filter. It takes the smallest core that has enough in it."""
 
-        return Core(design, **self._slots)
+    def __init__(self, vcd: FilePath | None = None, **choices: Any) -> None:
+        super().__init__(vcd)
+        self._core = FilterDesign(channels=8, blocks=1, **{"array": "parallel"} | choices)
 
-    def _key(self, design: Design) -> str:
-        if not self._slots:
-            return repr(design)
-        from pllonn.hdl.backend.netlist import rtlil
-        from pllonn.hdl.neuron import Neuron, Slots
+    def design_for(self, channels: int, blocks: int) -> FilterDesign:
+        return replace(self._core, channels=channels, blocks=blocks)
 
-        # A user's block can change in any way, so it is known by the logic that it makes.
-        return f"{design!r} {rtlil(Neuron(design, Slots(**self._slots)), 'neuron')}"
+    def execute(self, program: FilterProgram) -> Readings:
+        wanted, had = program.design, self._core
+        self._core = self.design_for(
+            max(wanted.channels, had.channels), max(wanted.blocks, had.blocks)
+        )
+        return self._driven(FilterBlueprint(self._core), FilterDriver).execute(program)

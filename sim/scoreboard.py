@@ -1,20 +1,23 @@
 """Comparing a core with the model: every field of every neuron, on every tick."""
 
-from dataclasses import fields, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from pllonn.boards.driver import Driver
 from pllonn.errors import PllonnError
+from pllonn.orthogonal.program import FilterProgram
 from pllonn.program import Program
-from pllonn.program.records import Records
 from pllonn.registers import Mode
 from pllonn.sim.model import ModelEngine
 from pllonn.sim.model.annealer import PhaseNeurons
 from pllonn.sim.model.blocks import Twins
 from pllonn.sim.model.neurons import Neurons
 from pllonn.sim.model.synapses import Synapses
+from pllonn.sim.orthogonal.model import FilterModel
+from pllonn.sim.rtl import RtlEngine
 from pllonn.state import annealer_fields, oscillator_fields
 from pllonn.types import Progress, no_progress
 
@@ -24,24 +27,30 @@ class Mismatch(PllonnError, AssertionError):
 
 
 def compare(
-    driver: Driver,
-    program: Program,
+    driver: Any,
+    program: Program | FilterProgram,
     *,
     progress: Progress = no_progress,
     **twins: Any,
 ) -> int:
     """Raise ``Mismatch`` unless the core does just what the model does. Gives the ticks compared.
 
-    Each run is made twice: tick by tick, then at full speed, where only its results can be seen
-    but the core's pipelines are full. ``twins`` model a user's ``loop_filter`` or ``detector``.
+    ``driver`` is a driver or an rtl engine. A filter is compared after each stage. A network makes
+    each run twice: tick by tick, then at full speed, where only its results can be seen but the
+    core's pipelines are full. ``twins`` model a user's ``loop_filter`` or ``detector``.
     """
+    if isinstance(program, FilterProgram):
+        axes = (f"ring of {program.ring}, run", "stage", "block", "channel")
+        _require_equal(driver.execute(program), FilterModel().execute(program), lambda _: axes)
+        return len(program.deviations) * sum(each.settle + each.window for each in program.stages)
+    driver = driver.driver(program.design) if isinstance(driver, RtlEngine) else driver
     expected = ModelEngine(**twins).execute(program)
     # A halt at the tick limit would begin the next restart, so only the first is stepped.
     stepped = replace(program, registers=program.registers | {"restarts": 1})
     driver.load(stepped)
     for run, ticks in enumerate(expected.ticks.tolist()):
         _compare_ticks(driver, stepped, run, ticks, Twins(**twins), progress)
-    _compare_records(driver.execute(program), expected)
+    _require_equal(driver.execute(program), expected, _record_axes)
     return int(expected.ticks.sum())
 
 
@@ -83,15 +92,17 @@ def _compare_ticks(
         progress(1 / (ticks + 1))
 
 
-def _compare_records(found: Records, wanted: Records) -> None:
-    for field in fields(Records):
-        theirs, ours = getattr(found, field.name), getattr(wanted, field.name)
-        if ours is not None and not np.array_equal(theirs, ours):
+def _record_axes(name: str) -> Sequence[str]:
+    return ("at full speed, probe", *["stop"] * (name in ("scores", "phases")), "neuron")
+
+
+def _require_equal(found: object, wanted: object, axes: Callable[[str], Sequence[str]]) -> None:
+    """Compare each array that the model gives. ``axes`` has the words for an array's indices."""
+    for name, ours in vars(wanted).items():
+        if ours is not None and not np.array_equal(theirs := getattr(found, name), ours):
             place = tuple(np.argwhere(theirs != ours)[0])
-            per_neuron = field.name in ("answers", "phases", "integrators")
+            where = ", ".join(f"{word} {i + 1}" for word, i in zip(axes(name), place, strict=False))
             raise Mismatch(
-                f"probe {place[0] + 1} at full speed, tick {wanted.ticks[place[0]]}"
-                + (f", neuron {place[-1] + 1}" if per_neuron else "")
-                + f": {field.name} has {theirs[place]} in the gateware"
-                + f" and {ours[place]} in the model"
+                f"{where}: {name} has {theirs[place]} in the gateware "
+                f"and {ours[place]} in the model"
             )

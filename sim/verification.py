@@ -10,14 +10,15 @@ from typing import Any
 from pllonn.hdl.backend.netlist import verilog
 from pllonn.hdl.core import Core
 from pllonn.hdl.orthogonal.core import FilterCore
+from pllonn.orthogonal.program import FilterProgram
 from pllonn.program import Program
 from pllonn.sim.icarus import run_bench
 from pllonn.types import Progress, no_progress
 
 
 def verify_verilog(
-    core: Core,
-    programs: Sequence[Program],
+    core: Core | FilterCore,
+    programs: Sequence[Program | FilterProgram],
     *,
     progress: Progress = no_progress,
     **twins: Any,
@@ -32,7 +33,7 @@ def verify_verilog(
         source.write_text(verilog(core, "core"))
         (folder / "job").write_bytes(pickle.dumps((programs, twins)))
         log.touch()
-        bench = pool.submit(run_bench, [source], "core", "pllonn.sim.benches.network", folder)
+        bench = pool.submit(run_bench, [source], "core", "pllonn.sim.benches.core", folder)
         with log.open() as shares:
             while wait([bench], timeout=0.2).not_done:
                 progress(sum(map(float, shares.readlines())))
@@ -41,11 +42,3 @@ def verify_verilog(
     if isinstance(verdict, Exception):
         raise verdict
     return verdict
-
-
-def verify_filter_verilog(core: FilterCore) -> None:
-    """Export an orthogonal-filter core, and run ``sim.orthogonal.bench`` on it."""
-    with TemporaryDirectory() as scratch:
-        source = Path(scratch, "core.v")
-        source.write_text(verilog(core, "core"))
-        run_bench([source], "core", "pllonn.sim.benches.orthogonal", source.parent)

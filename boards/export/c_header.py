@@ -4,15 +4,14 @@ from string import Template
 
 import numpy as np
 
-from pllonn.boards.cores import CoreSource, registers_of
+from pllonn.boards.cores import Blueprint
 from pllonn.boards.export.register_text import register_macros
-from pllonn.design import Design
+from pllonn.design import SQUARE_WAVE, Block, Design
 from pllonn.errors import InputError
-from pllonn.orthogonal import registers as filter_map
-from pllonn.orthogonal.design import FilterDesign
-from pllonn.program import Program, plan
-from pllonn.registers import identification
+from pllonn.program import Program, exact_gains, plan
+from pllonn.registers import Mode
 from pllonn.settings import Settings
+from pllonn.state import TRIM_WORDS
 
 _HEADER = Template("""\
 #ifndef ${NAME}_H
@@ -53,7 +52,7 @@ static inline int ${name}_upload(uintptr_t base, const int16_t *weights)
     uint32_t sum = 0, i, j, status;
     for (i = 0; i < ${NAME}_ACTIVE * ${NAME}_ACTIVE; i++)
         if (weights[i] < -${limit} || weights[i] > ${limit})
-            return -1;
+            return -1;${gains}
     ${NAME}_WRITE(base, ${NAME}_REG_COMMAND, ${NAME}_COMMAND_UPLOAD);
     for (j = 0; j < ${NAME}_NEURONS; j++) {
         uint64_t pending = 0;
@@ -74,7 +73,50 @@ static inline int ${name}_upload(uintptr_t base, const int16_t *weights)
     status = ${NAME}_READ(base, ${NAME}_REG_STATUS);
     return (status & ${NAME}_STATUS_LOADED) && !(status & ${NAME}_STATUS_REFUSED) ? 0 : -1;
 }
+""")
 
+# A multiplier's gains are shares of the largest sum, so each upload works them out again.
+_GAINS = Template("""
+    {
+        uint64_t largest = 1, row, kp, ki;
+        for (i = 0; i < ${NAME}_ACTIVE; i++) {
+            for (row = j = 0; j < ${NAME}_ACTIVE; j++) {
+                int weight = weights[i * ${NAME}_ACTIVE + j];
+                row += (uint64_t)(weight < 0 ? -weight : weight);
+            }
+            largest = row > largest ? row : largest;
+        }
+        /* The gains fall as the sums grow. They have 24 fraction bits, and ties round to even. */
+        kp = ${kp}ull / largest;
+        ki = ${ki}ull / largest;
+        kp = (kp + 0x7FFFFF + (kp >> 24 & 1)) >> 24;
+        ki = (ki + 0x7FFFFF + (ki >> 24 & 1)) >> 24;
+        if (kp >> ${kp_bits} || ki >> ${ki_bits}
+                || (${NAME}_READ(base, ${NAME}_REG_STATUS) & ${NAME}_STATUS_BUSY))
+            return -1;
+        ${NAME}_WRITE(base, ${NAME}_REG_KP, (uint32_t)kp);
+        ${NAME}_WRITE(base, ${NAME}_REG_KI, (uint32_t)ki);
+    }""")
+
+_ANNEAL = Template("""
+/* Search for spins s that maximise s'Ws + 2b's, with a bias b for each neuron. The other arguments
+ * are the registers of those names. Returns 0, after which irq rises at the end; or -1 if busy or
+ * without weights. The best spins are then in BEST, and their score in SCORE_LOW and SCORE_HIGH. */
+static inline int ${name}_anneal(uintptr_t base, const int32_t *biases, uint32_t gain,
+    uint32_t pull, uint32_t pull_step, uint32_t tick_limit, uint32_t restarts, uint32_t seed)
+{
+    uint32_t i;
+    if (${NAME}_READ(base, ${NAME}_REG_STATUS) & ${NAME}_STATUS_BUSY)
+        return -1;
+    for (i = 0; i < ${NAME}_ACTIVE; i++)
+        ${NAME}_WRITE(base, ${NAME}_REG_TRIM + 4 * i, (uint32_t)biases[i]);
+${arguments}
+    ${NAME}_WRITE(base, ${NAME}_REG_COMMAND, ${NAME}_COMMAND_START);
+    return ${NAME}_READ(base, ${NAME}_REG_STATUS) & ${NAME}_STATUS_REFUSED ? -1 : 0;
+}
+""")
+
+_RECALL = Template("""
 /* Start from ${NAME}_PROBE_WORDS words: bit i % 32 of word i / 32 is 1 where pixel i is black.
  * Returns 0, after which irq rises when the run ends; or -1 if busy or without weights. */
 static inline int ${name}_start(uintptr_t base, const uint32_t *probe)
@@ -111,24 +153,19 @@ static inline int ${name}_finish(uintptr_t base, const uint32_t *probe, uint32_t
 """)
 
 
-def c_header(source: CoreSource, name: str, settings: Settings) -> str:
+def c_header(core: Blueprint, name: str, settings: Settings) -> str:
     """C99 that is also C++. Macros begin with the name in capitals, functions with the name."""
-    prefix = name.upper()
-    if isinstance(source, FilterDesign):
-        constants, driver = filter_map.identification(source), ""
-    else:
-        program = source if isinstance(source, Program) else _for_any_weights(source, settings)
-        constants, driver = identification(program.design), _driver(program, name)
+    prefix, constants = name.upper(), core.identification()
     return _HEADER.substitute(
         NAME=prefix,
         constants="\n".join(f"#define {prefix}_{k.upper()} {v}u" for k, v in constants.items()),
-        registers=register_macros(registers_of(source), prefix),
-        driver=driver,
+        registers=register_macros(core.registers(), prefix),
+        driver="" if core.build == "filter" else _driver(core, name, settings),
     )
 
 
 def _for_any_weights(design: Design, settings: Settings) -> Program:
-    """The program for the largest weights, which bound the multiplier's gain."""
+    """The program for the largest weights, which every other matrix fits within."""
     weights = np.broadcast_to(design.weight_limit, (design.neurons, design.neurons))
     program = plan(weights, np.ones((1, design.neurons)), settings, design)
     if any(values.any() for values in program.trims.values()):
@@ -136,18 +173,43 @@ def _for_any_weights(design: Design, settings: Settings) -> Program:
     return program
 
 
-def _driver(program: Program, name: str) -> str:
-    design, prefix, registers = program.design, name.upper(), registers_of(program)
-    values = program.registers | {"seed": int(program.seeds[0])}
-    return _DRIVER.substitute(
-        name=name,
-        NAME=prefix,
+def _driver(core: Blueprint, name: str, settings: Settings) -> str:
+    design, registers, names = core.design, core.registers(), {"name": name, "NAME": name.upper()}
+
+    def writes(values: dict[str, str]) -> str:
+        return "\n".join(
+            f"    {name.upper()}_WRITE(base, {name.upper()}_REG_{register.upper()}, {value});"
+            for register, value in values.items()
+            if registers[register].bits
+        )
+
+    if design.has(SQUARE_WAVE):
+        program = core.preload or _for_any_weights(design, settings)
+        values = program.registers | {"seed": int(program.seeds[0])}
+        runner = _RECALL.substitute(names)
+    elif settings == Settings():
+        values = {"active": design.neurons, "mode": Mode.PHASE_DOMAIN, "pace": 0}
+        values["state_word"] = TRIM_WORDS["bias"]
+        arguments = ("gain", "pull", "pull_step", "tick_limit", "restarts", "seed")
+        runner = _ANNEAL.substitute(names, arguments=writes({each: each for each in arguments}))
+    else:
+        raise InputError("the ising build takes no settings: each anneal is given its own")
+    gains = ""
+    if design.has(Block.MULTIPLIER):
+        exact = exact_gains(settings, design, np.ones((1, 1)))
+        if core.preload:
+            largest = max(1, int(abs(core.preload.weights).sum(axis=1).max()))
+            exact = {gain: values[gain] * largest for gain in ("kp", "ki")}
+        numbers = {gain: round(exact[gain] * 2**24) for gain in ("kp", "ki")}
+        widths = {f"{gain}_bits": registers[gain].bits for gain in numbers}
+        gains = _GAINS.substitute(names | numbers | widths)
+        del values["kp"], values["ki"]
+    loader = _DRIVER.substitute(
+        names,
         active=values["active"],
         limit=design.weight_limit,
         mask=hex((1 << design.weight_bits) - 1),
-        settings="\n".join(
-            f"    {prefix}_WRITE(base, {prefix}_REG_{register.upper()}, {int(value)}u);"
-            for register, value in values.items()
-            if registers[register].bits
-        ),
+        gains=gains,
+        settings=writes({register: f"{int(value)}u" for register, value in values.items()}),
     )
+    return loader + runner

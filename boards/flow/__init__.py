@@ -17,8 +17,8 @@ from pllonn.boards.flow.pins import Pinned, require_free_scope_pins
 from pllonn.boards.flow.timing import critical_path, expose_ice40_multipliers
 from pllonn.boards.resources.parts import GOWIN, ICE40, Family, Resources, utilisation
 from pllonn.boards.resources.synthesis import WRITE_STATISTICS, read_cells, recipe
-from pllonn.boards.tools import command_for, run_tool
 from pllonn.errors import PllonnError, ToolError
+from pllonn.hdl.backend.tools import command_for, run_tool
 
 MakeTop = Callable[[int], Any]
 Say = Callable[[str], None]

@@ -2,19 +2,19 @@
 
 import os
 from functools import partial
+from typing import Any
 
-from pllonn.boards.catalog import Board
-from pllonn.boards.cores import CoreSource, design_of, make_core
+from pllonn.boards.catalog import Board, find_board
+from pllonn.boards.cores import Blueprint, CoreSource, blueprint
 from pllonn.boards.flow import BuildReport, DoesNotFit, MissesTiming, Say, build_top
-from pllonn.boards.resources.parts import ICE40, Resources
-from pllonn.boards.resources.sizing import advice, estimate, hopeless
+from pllonn.boards.resources.parts import ICE40
+from pllonn.boards.resources.sizing import estimate, hopeless
 from pllonn.boards.standalone import free_run
 from pllonn.boards.top import BoardTop
 from pllonn.design import Design
 from pllonn.errors import InputError
 from pllonn.frames import DEFAULT_BAUD
 from pllonn.hdl.link.uart import clocks_per_bit
-from pllonn.program import Program
 
 # A build that chooses its own clock tries again this often, at this share of the Fmax that it
 # reached: the new clock changes the netlist, and with it the placement.
@@ -23,7 +23,7 @@ RETRIES, RETRY_SHARE = 2, 0.92
 
 def build(
     source: CoreSource,
-    board: Board,
+    board: Board | str,
     folder: str | os.PathLike[str],
     *,
     clock_mhz: float | None = None,
@@ -32,6 +32,7 @@ def build(
     seed: int = 1,
     keep_files: bool = False,
     say: Say = lambda _: None,
+    **slots: Any,
 ) -> BuildReport:
     """Make a bitstream that meets timing, or raise with the cause and what to try instead.
 
@@ -41,19 +42,19 @@ def build(
             usual clock is tried first, and slower ones if the design misses that.
         tick_hz: The tick rate of the button's runs.
         seed: For the placer.
+        slots: A ``loop_filter`` or a ``detector`` of your own.
     """
-    design = design_of(source)
-    if tick_hz is not None and not isinstance(source, Program):
+    core = blueprint(source, **slots)
+    board = find_board(board) if isinstance(board, str) else board
+    if tick_hz is not None and not core.preload:
         raise InputError("a tick rate is for the button's runs, which need a network to preload")
     if board.bridge:
         board.bridge.require(baud, f"the {board.name}")
-    make_top = partial(_board_top, source, board, baud, tick_hz)
+    make_top = partial(_board_top, core, board, baud, tick_hz)
     attempt = partial(build_top, make_top, board, folder, seed=seed, keep_files=keep_files, say=say)
-    mhz = clock_mhz
-    if mhz is None:
-        mhz = board.clock_mhz.get(design.build if isinstance(design, Design) else "filter")
+    mhz = board.clock_mhz.get(core.build) if clock_mhz is None else clock_mhz
     try:
-        _refuse_hopeless(source, board)
+        _refuse_hopeless(core.design, board)
         for _ in range(RETRIES if clock_mhz is None else 0):
             try:
                 return attempt(clock_mhz=mhz)
@@ -62,7 +63,7 @@ def build(
                 mhz = miss.fmax_mhz * RETRY_SHARE
         return attempt(clock_mhz=mhz)
     except DoesNotFit as error:
-        error.args = (f"{error}; {_smaller(source, board, error.used)}",)
+        error.args = (f"{error}; {core.advice(board.part, error.used, linked=True)}",)
         raise
     except MissesTiming as error:
         slower = int(error.fmax_mhz * RETRY_SHARE)
@@ -71,16 +72,14 @@ def build(
 
 
 def _board_top(
-    source: CoreSource, board: Board, baud: int, tick_hz: float | None, clock_hz: int
+    core: Blueprint, board: Board, baud: int, tick_hz: float | None, clock_hz: int
 ) -> BoardTop:
     clocks_per_bit(clock_hz, baud)  # Refuse before there is a core for Amaranth to warn about.
-    on_press = []
-    if isinstance(source, Program):
-        on_press = free_run(source, clock_hz=clock_hz, tick_hz=tick_hz)
+    on_press = free_run(core.preload, clock_hz=clock_hz, tick_hz=tick_hz) if core.preload else []
     # Each buffer fills one block RAM.
     small_rams = board.part is None or board.part.family is ICE40
     return BoardTop(
-        make_core(source),
+        core.make(),
         clock_hz=clock_hz,
         baud=baud,
         on_press=on_press,
@@ -89,18 +88,8 @@ def _board_top(
     )
 
 
-def _refuse_hopeless(source: CoreSource, board: Board) -> None:
-    design = design_of(source)
+def _refuse_hopeless(design: object, board: Board) -> None:
     if isinstance(design, Design) and board.part and hopeless(design, board.part, linked=True):
         needed = estimate(design, board.part.family, linked=True)
         short = " and ".join(needed.beyond(board.part.capacity))
         raise DoesNotFit(board, needed, f"it would need about {short}")
-
-
-def _smaller(source: CoreSource, board: Board, used: Resources) -> str:
-    design = design_of(source)
-    if not isinstance(design, Design):
-        return "try fewer channels or blocks, or the serial array"
-    if board.part is None:
-        return "try fewer neurons, a larger --fold or --build lean"
-    return advice(design, board.part, used, linked=True)

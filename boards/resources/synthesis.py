@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 from amaranth.lib import wiring
 
 from pllonn.boards.resources.parts import ICE40, XILINX7, Family, Part, Resources, utilisation
-from pllonn.boards.tools import run_tool
 from pllonn.hdl.backend.netlist import keep_repeated, rtlil
+from pllonn.hdl.backend.tools import run_tool
 
 WRITE_STATISTICS = "tee -q -o cells.json stat -json"
 # Yosys heeds `no_rw_check` only in Verilog; from RTLIL it would add logic to settle collisions.

@@ -11,7 +11,7 @@ from amaranth.back import rtlil as amaranth_rtlil
 from amaranth.lib import wiring
 
 from pllonn.errors import InputError
-from pllonn.hdl.backend.yosys import run_yosys
+from pllonn.hdl.backend.tools import run_yosys
 
 # A module with this many instances is worth working on once, apart from its parent.
 _REPEATED = 12

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from itertools import product
 from typing import Any
 
 from pllonn.errors import InputError, require_one_of, require_within
+from pllonn.files.numbers import parse_number
 from pllonn.lab.remedies import with_detector
 from pllonn.network import MAX_STORED_PATTERNS, Network, train
 from pllonn.patterns import random_patterns
@@ -73,12 +74,10 @@ def parse_axis(text: str) -> tuple[str, list[Value]]:
 def _number(name: str, text: str) -> Decimal:
     """Decimal, so that steps of 0.1 land on 0.3 and on the last value."""
     try:
-        number = Decimal(text.strip().removeprefix("±").removesuffix("%"))
-    except InvalidOperation:
-        number = Decimal("nan")
-    if not (number.is_finite() and math.isfinite(number)):
-        raise InputError(f"{name}: {text!r} is not a number; steps are written FIRST:LAST:STEP")
-    return number / 100 if text.strip().endswith("%") else number
+        return parse_number(text)
+    except ValueError:
+        message = f"{name}: {text!r} is not a number; steps are written FIRST:LAST:STEP"
+        raise InputError(message) from None
 
 
 def _steps(name: str, item: str) -> list[float]:

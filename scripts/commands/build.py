@@ -8,12 +8,10 @@ import click
 
 from pllonn.boards import flow
 from pllonn.boards.catalog import BOARDS, Board, find_board
-from pllonn.boards.cores import describe, design_of
 from pllonn.boards.flow import programming
 from pllonn.boards.flow.building import build
 from pllonn.errors import InputError
 from pllonn.frames import DEFAULT_BAUD
-from pllonn.program import Program
 from pllonn.scripts.options import json_option, print_json, settings_options
 from pllonn.scripts.options.cores import CoreRequest, core_options, probe_option, say
 from pllonn.scripts.options.paths import output_folder
@@ -74,9 +72,9 @@ def command(
     if program or flash:
         programming.require_programmable(board, flash=flash)
     source = request.source(settings, probe, board.part)
-    if not isinstance(source, Program) and settings != Settings():
+    if not source.preload and settings != Settings():
         raise InputError("settings are preloaded with a network, but none was given")
-    say(f"Building for the {board.name}: {describe(source)}")
+    say(f"Building for the {board.name}: {source.describe()}")
     report = build(
         source,
         board,
@@ -89,7 +87,7 @@ def command(
         say=say,
     )
     if as_json:
-        print_json(report.to_json() | {"baud": baud, "design": asdict(design_of(source))})
+        print_json(report.to_json() | {"baud": baud, "design": asdict(source.design)})
     else:
         click.echo("\n".join(_lines(report, board)))
     if (program or flash) and report.bitstream:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from pllonn.boards.cores import describe
+from pllonn.boards.cores import blueprint
 from pllonn.scripts.options import json_option, print_json
 from pllonn.scripts.options.cores import CoreRequest, core_options, say
 from pllonn.settings import Settings
@@ -26,13 +26,14 @@ def command(request: CoreRequest, net: Path | None, as_json: bool) -> None:
     """
     require_terminals()
     design = request.filter_design or quick_to_emulate(**request.sizes(Settings()))
-    with serve(EmulatedBoard.of(design)) as port, suppress(KeyboardInterrupt):
+    core = blueprint(design, **request.slots)
+    with serve(EmulatedBoard.of(core)) as port, suppress(KeyboardInterrupt):
         # A shell starts background jobs with Ctrl-C ignored, and ends them with SIGTERM.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         if as_json:
             print_json({"port": port, "design": asdict(design)})
         else:
             click.echo(port)
-        say(f"Emulating {describe(design)}. Use --engine board --port {port}; Ctrl-C ends it.")
+        say(f"Emulating {core.describe()}. Use --engine board --port {port}; Ctrl-C ends it.")
         while True:
             signal.pause()

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import click
 
-from pllonn.boards.cores import describe, design_of
 from pllonn.boards.export import DEFAULT_NAME, export
 from pllonn.scripts.options import json_option, print_json, settings_options
 from pllonn.scripts.options.cores import CoreRequest, core_options, probe_option
@@ -44,7 +43,7 @@ def command(
     files = export(source, output, name=name, settings=settings)
     if as_json:
         paths = {key: str(value) for key, value in asdict(files).items()}
-        print_json(paths | {"design": asdict(design_of(source))})
+        print_json(paths | {"design": asdict(source.design)})
     else:
-        click.echo(f"Module {files.module}: {describe(source)}")
+        click.echo(f"Module {files.module}: {source.describe()}")
         click.echo(f"Wrote {files.verilog}, {files.header} and {files.registers}")

@@ -5,11 +5,8 @@ from pathlib import Path
 
 import click
 
-from pllonn.boards.cores import describe
 from pllonn.boards.resources.fit import Fit, count, fit
 from pllonn.boards.resources.parts import PARTS, find_part
-from pllonn.boards.resources.sizing import advice
-from pllonn.design import Design
 from pllonn.scripts.options import json_option, print_json
 from pllonn.scripts.options.cores import CoreRequest, core_options, say
 from pllonn.scripts.output.resources import resource_lines
@@ -28,15 +25,14 @@ def command(request: CoreRequest, net: Path | None, name: str, as_json: bool) ->
     """
     part = find_part(name)
     if request.filter_design is not None:
-        result = count(request.filter_design, part)
+        result = count(request.source(Settings()), part)
     else:
-        result = fit(part, say=say, **request.sizes(Settings()))
+        result = fit(part, say=say, slots=request.slots, **request.sizes(Settings()))
     if as_json:
-        build = result.design.build if isinstance(result.design, Design) else "filter"
-        facts = {"fits": result.fits, "part": part.name, "build": build}
-        print_json(asdict(result.used) | facts | {"design": asdict(result.design)})
+        facts = {"fits": result.fits, "part": part.name, "build": result.core.build}
+        print_json(asdict(result.used) | facts | {"design": asdict(result.core.design)})
     else:
-        lines = [describe(result.design), *resource_lines(result.used, part), _verdict(result)]
+        lines = [result.core.describe(), *resource_lines(result.used, part), _verdict(result)]
         click.echo("\n".join(lines))
 
 
@@ -44,7 +40,5 @@ def _verdict(result: Fit) -> str:
     if result.fits:
         return f"Fits the {result.part.name}, by Yosys's counts; it has not been placed or routed."
     short = " and ".join(result.used.beyond(result.part.usable))
-    verdict = f"Does not fit the {result.part.name}: it needs {short} usable"
-    if isinstance(result.design, Design):
-        verdict += f"; {advice(result.design, result.part, result.used)}"
-    return f"{verdict}."
+    advice = result.core.advice(result.part, result.used)
+    return f"Does not fit the {result.part.name}: it needs {short} usable; {advice}."

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 import numpy as np
 
-from pllonn.boards.driver import Driver
+from pllonn.boards.cores import blueprint
 from pllonn.design import SQUARE_WAVE
-from pllonn.engines import check_engine_options, open_engine, open_filter_engine
+from pllonn.engines import open_engine, open_filter_engine
 from pllonn.network import Network
 from pllonn.orthogonal.design import FilterDesign
 from pllonn.patterns import flip
@@ -16,21 +16,19 @@ from pllonn.program import Program, plan, wanted_design
 from pllonn.program.records import Engine
 from pllonn.scripts import options
 from pllonn.scripts.options.filters import filter_core_options
+from pllonn.scripts.options.paths import FILE
 from pllonn.scripts.options.shares import SHARE
+from pllonn.scripts.options.slots import slot_options, twin_options
 from pllonn.settings import Settings
-from pllonn.sim.orthogonal import scoreboard as filter_scoreboard
 from pllonn.sim.orthogonal.trials import trial_programs
-from pllonn.sim.rtl import RtlEngine
 from pllonn.sim.scoreboard import compare
-from pllonn.types import Progress
 
 if TYPE_CHECKING:
     from pllonn.optimise.problems import Ising
 
-_FILTER_TICKS = 600
+_FILTER_TICKS = {"icarus": 24, "rtl": 600, "board": 600}
 # The first anneal of a run is compared tick by tick, and both at full speed.
 _RESTARTS = 2
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
@@ -56,6 +54,8 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     help="Share of each probe's pixels that is flipped.",
 )
 @options.design_options
+@slot_options
+@twin_options
 @filter_core_options
 @options.settings_options
 @options.json_option
@@ -69,6 +69,8 @@ def command(
     probes: int,
     share: float,
     design_choices: dict[str, Any],
+    slots: dict[str, Any],
+    twins: dict[str, Any],
     filter_design: FilterDesign | None,
     settings: Settings,
     as_json: bool,
@@ -79,28 +81,40 @@ def command(
     --qubo it compares the annealer, over --probes runs. With --filter it compares the
     orthogonal-filter core, on random weights and inputs.
     """
-    check_engine_options("model" if engine == "icarus" else engine, port, baud=baud)
-    if filter_design:
-        if net or maxcut or qubo or design_choices or settings != Settings():
-            raise click.UsageError("--filter takes neither a network nor a network's options")
-        _verify_filter(filter_design, engine, port, baud)
-        facts, subject = {"channels": filter_design.channels}, filter_design.describe()
-    elif sum(map(bool, (net, maxcut, qubo))) == 1:
-        # Icarus gets the core that the rtl engine would compile.
-        name = "rtl" if engine == "icarus" else engine
-        with (
-            options.progress_bar(probes, "Verifying") as progress,
-            open_engine(name, port=port, baud=baud, **design_choices) as opened,
-        ):
-            if net:
-                program = _recall(Network.load(net), opened, settings, probes, share)
-            else:
-                program = _anneal(_read_problem(maxcut, qubo), opened, settings, probes)
-            ticks = _verify_network(program, engine, opened, progress)
-        facts = {"neurons": program.probes.shape[1], "ticks": ticks}
-        subject = f"{facts['neurons']} neurons, every state on each of {ticks} ticks"
-    else:
+    # Icarus gets the core that the rtl engine would compile.
+    link: dict[str, Any] = {"name": engine.replace("icarus", "rtl"), "port": port, "baud": baud}
+    if slots and engine == "board":
+        raise click.UsageError("a board's blocks are in its bitstream: give only their twins")
+    if not filter_design and sum(map(bool, (net, maxcut, qubo))) != 1:
         raise click.UsageError("give a network file or --filter, --maxcut or --qubo, but only one")
+    opener: Any
+    if not filter_design:
+        opener = open_engine(**link, **design_choices, **slots)
+    elif net or maxcut or qubo or design_choices or twins or settings != Settings():
+        raise click.UsageError("--filter takes neither a network nor a network's options")
+    else:
+        choices = {key: getattr(filter_design, key) for key in ("detector", "array", "weight_bits")}
+        opener = open_filter_engine(**link, **choices)
+    with options.progress_bar(probes, "Verifying") as progress, opener as opened:
+        programs: list[Any]
+        if filter_design:
+            programs = list(trial_programs(filter_design, _FILTER_TICKS[engine]))
+        elif net:
+            programs = [_recall(Network.load(net), opened, settings, probes, share)]
+        else:
+            programs = [_anneal(_read_problem(maxcut, qubo), opened, settings, probes)]
+        core = blueprint(programs[0].design, **slots)
+        if engine == "icarus":
+            from pllonn.sim.verification import verify_verilog
+
+            ticks = verify_verilog(core.make(), programs, progress=progress, **twins)
+        else:
+            ticks = sum(compare(opened, each, progress=progress, **twins) for each in programs)
+    if filter_design:
+        facts, subject = {"channels": filter_design.channels}, core.describe()
+    else:
+        facts = {"neurons": programs[0].probes.shape[1], "ticks": ticks}
+        subject = f"{facts['neurons']} neurons, every state on each of {ticks} ticks"
     if as_json:
         options.print_json({"equal": True, "engine": engine} | facts)
     else:
@@ -145,26 +159,3 @@ def _probes(network: Network, count: int, share: float, seed: int) -> np.ndarray
     if not len(network.patterns):
         return rng.choice([-1, 1], (count, network.neurons))
     return flip(rng.choice(network.patterns, count), share, rng)
-
-
-def _verify_network(program: Program, engine: str, opened: Engine, progress: Progress) -> int:
-    if engine == "icarus":
-        from pllonn.hdl.core import Core
-        from pllonn.sim.verification import verify_verilog
-
-        return verify_verilog(Core(program.design), [program], progress=progress)
-    driver = opened.driver(program.design) if isinstance(opened, RtlEngine) else opened
-    assert isinstance(driver, Driver)
-    return compare(driver, program, progress=progress)
-
-
-def _verify_filter(design: FilterDesign, engine: str, port: str | None, baud: int | None) -> None:
-    if engine == "icarus":
-        from pllonn.hdl.orthogonal.core import FilterCore
-        from pllonn.sim.verification import verify_filter_verilog
-
-        return verify_filter_verilog(FilterCore(design))
-    choices = {name: getattr(design, name) for name in ("detector", "array", "weight_bits")}
-    with open_filter_engine(engine, port=port, baud=baud, **choices) as opened:
-        for program in trial_programs(design, ticks=_FILTER_TICKS):
-            filter_scoreboard.compare(opened, program)

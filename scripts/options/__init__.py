@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import click
@@ -10,6 +10,7 @@ import click
 from pllonn.design import ARRAYS, BUILDS
 from pllonn.engines import ENGINES, open_engine
 from pllonn.errors import InputError
+from pllonn.files.numbers import parse_number
 from pllonn.scripts.options.paths import TRACE
 from pllonn.scripts.output.json_text import json_pieces
 from pllonn.settings import (
@@ -30,18 +31,6 @@ _HEADER = "header"
 
 def one_of(choices: Iterable[str]) -> click.Choice[str]:
     return click.Choice(list(choices), case_sensitive=False)
-
-
-def with_options(command: Command, options: dict[str, dict[str, Any]]) -> Command:
-    for flag, attributes in reversed(options.items()):
-        command = click.option(flag, **attributes)(command)
-    return command
-
-
-def take_options(arguments: dict[str, Any], options: Iterable[str]) -> dict[str, Any]:
-    """Remove these options from a command's arguments, and give those that the user set."""
-    names = (flag.partition("/")[0].lstrip("-").replace("-", "_") for flag in options)
-    return {name: value for name in names if (value := arguments.pop(name)) is not None}
 
 
 _DESIGN: dict[str, dict[str, Any]] = {
@@ -109,51 +98,44 @@ def given_header() -> bool | None:
     return header
 
 
-def design_options(command: Command) -> Command:
-    """Passes ``design_choices``: the fields of ``Design`` that the user set."""
+def option_group(
+    name: str, options: dict[str, dict[str, Any]], convert: Callable[..., Any] = dict
+) -> Callable[[Command], Command]:
+    """Adds these options, and passes as ``name`` what ``convert`` makes of those that are set.
 
-    @functools.wraps(command)
-    def wrapper(**arguments: Any) -> Any:
-        choices = take_options(arguments, _DESIGN)
-        return command(design_choices=choices, **arguments)
+    If that is a context manager, it is open while the command runs.
+    """
 
-    return with_options(wrapper, _DESIGN)
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def wrapper(**arguments: Any) -> Any:
+            keys = (flag.partition("/")[0].lstrip("-").replace("-", "_") for flag in options)
+            made = convert(**{k: value for k in keys if (value := arguments.pop(k)) is not None})
+            with made if hasattr(made, "__enter__") else nullcontext(made) as value:
+                return command(**{name: value}, **arguments)
 
+        for flag, attributes in reversed(options.items()):
+            click.option(flag, **attributes)(wrapper)
+        return wrapper
 
-def engine_choice_options(command: Command) -> Command:
-    """Passes ``engine_choices``: the arguments of ``open_engine`` that the user set."""
-
-    @functools.wraps(command)
-    def wrapper(**arguments: Any) -> Any:
-        choices = take_options(arguments, ENGINE_OPTIONS | _DESIGN)
-        if "engine" in choices:
-            choices["name"] = choices.pop("engine")
-        return command(engine_choices=choices, **arguments)
-
-    return with_options(wrapper, ENGINE_OPTIONS | _DESIGN)
+    return decorate
 
 
-def engine_options(command: Command) -> Command:
-    """Passes ``engine``, open while the command runs."""
+def _engine_choices(**given: Any) -> dict[str, Any]:
+    return {"name" if key == "engine" else key: value for key, value in given.items()}
 
-    @engine_choice_options
-    @functools.wraps(command)
-    def wrapper(engine_choices: dict[str, Any], **arguments: Any) -> Any:
-        with open_engine(**engine_choices) as engine:
-            return command(engine=engine, **arguments)
 
-    return wrapper
+# The fields of `Design` that the user set; the arguments of `open_engine`; or the open engine.
+design_options = option_group("design_choices", _DESIGN)
+engine_choice_options = option_group("engine_choices", ENGINE_OPTIONS | _DESIGN, _engine_choices)
+engine_options = option_group(
+    "engine", ENGINE_OPTIONS | _DESIGN, lambda engine=None, **rest: open_engine(engine, **rest)
+)
 
 
 def settings_options(command: Command) -> Command:
     """Passes ``settings``."""
-
-    @functools.wraps(command)
-    def wrapper(**arguments: Any) -> Any:
-        settings = _settings(take_options(arguments, _SETTINGS))
-        return command(settings=settings, **arguments)
-
-    return header_option(with_options(wrapper, _SETTINGS))
+    return header_option(option_group("settings", _SETTINGS, _settings)(command))
 
 
 def given_delay(text: str, frequency: str | None) -> Delay:
@@ -165,7 +147,7 @@ def given_delay(text: str, frequency: str | None) -> Delay:
     return delays.per_neuron if delays.matrix is None else as_delay(delays.matrix)
 
 
-def _settings(changes: dict[str, Any]) -> Settings:
+def _settings(**changes: Any) -> Settings:
     frequency = changes.pop("frequency", None)
     if "delay" in changes:
         changes["delay"] = given_delay(changes["delay"], frequency)
@@ -181,13 +163,8 @@ def _settings(changes: dict[str, Any]) -> Settings:
 
 def parse_detuning(text: str) -> PerNeuron:
     """Read ``2%`` or ``0.02`` (drawn from plus and minus that), ``LOW..HIGH``, or a list."""
-
-    def share(word: str) -> float:
-        word = word.strip().removeprefix("±")
-        return float(word.removesuffix("%")) / (100 if word.endswith("%") else 1)
-
     try:
-        shares = [share(word) for word in text.split(".." if ".." in text else ",")]
+        shares = [float(parse_number(word)) for word in text.split(".." if ".." in text else ",")]
     except ValueError:
         shares = []
     if len(shares) == 1:

@@ -8,7 +8,7 @@ from typing import Any
 import click
 import numpy as np
 
-from pllonn.boards.cores import CoreSource
+from pllonn.boards.cores import Blueprint, blueprint
 from pllonn.boards.resources.parts import Part
 from pllonn.boards.resources.sizing import design_for
 from pllonn.design import Design
@@ -19,12 +19,13 @@ from pllonn.patterns import flip, random_patterns
 from pllonn.program import plan, wanted_design
 from pllonn.scripts.options import Command, design_options, given_header
 from pllonn.scripts.options.filters import filter_core_options
+from pllonn.scripts.options.paths import FILE
+from pllonn.scripts.options.slots import slot_options
 from pllonn.settings import Settings
 from pllonn.types import Spins
 
 # Share of the first stored pattern's pixels that are wrong in the default probe.
 PROBE_NOISE = 0.1
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class CoreRequest:
     choices: dict[str, Any]
     network: Network | None
     filter_design: FilterDesign | None
+    slots: dict[str, Any]
 
     def sizes(self, settings: Settings) -> dict[str, Any]:
         """The user's choices, and what the network and the settings call for beyond them."""
@@ -49,21 +51,22 @@ class CoreRequest:
         return sizes
 
     def source(
-        self, settings: Settings, probe: Path | None, part: Part | None = None
-    ) -> CoreSource:
+        self, settings: Settings, probe: Path | None = None, part: Part | None = None
+    ) -> Blueprint:
         """The core, with the network preloaded if there is one, and folded for a board's part."""
         if probe is not None and self.network is None:
             raise InputError("--probe is preloaded with a network, but none was given")
         if self.filter_design is not None:
             if settings != Settings():
                 raise InputError("the network's settings do not apply to --filter")
-            return self.filter_design
+            return blueprint(self.filter_design, **self.slots)
         sizes = self.sizes(settings)
         design = design_for(part, linked=True, **sizes) if part else Design(**sizes)
         if self.network is None:
-            return design
+            return blueprint(design, **self.slots)
         settings = self.network.settings_for(settings)
-        return plan(self.network.weights, _probe(self.network, probe, settings), settings, design)
+        spins = _probe(self.network, probe, settings)
+        return blueprint(plan(self.network.weights, spins, settings, design), **self.slots)
 
 
 def core_options(command: Command) -> Command:
@@ -73,6 +76,7 @@ def core_options(command: Command) -> Command:
     @click.option("--neurons", type=int, help="Size of the core.  [default: the network's]")
     @click.option("--weight-bits", type=int, help="Width of a weight.  [default: 5, or NET's]")
     @design_options
+    @slot_options
     @filter_core_options
     @functools.wraps(command)
     def wrapper(
@@ -81,6 +85,7 @@ def core_options(command: Command) -> Command:
         weight_bits: int | None,
         design_choices: dict[str, Any],
         filter_design: FilterDesign | None,
+        slots: dict[str, Any],
         **arguments: Any,
     ) -> Any:
         sizes = {"neurons": neurons, "weight_bits": weight_bits}
@@ -89,7 +94,7 @@ def core_options(command: Command) -> Command:
             raise click.UsageError("--filter takes neither a network nor the options for its core")
         if filter_design is None and net is None and neurons is None:
             raise click.UsageError("give a network file, --neurons or --filter")
-        request = CoreRequest(choices, Network.load(net) if net else None, filter_design)
+        request = CoreRequest(choices, Network.load(net) if net else None, filter_design, slots)
         return command(request=request, net=net, **arguments)
 
     return wrapper

@@ -1,13 +1,12 @@
 """Options that choose an orthogonal-filter core, or an engine that runs one."""
 
-import functools
 from typing import Any
 
 import click
 
 from pllonn.engines import open_filter_engine
 from pllonn.orthogonal.design import ARRAYS, DETECTORS, FilterDesign
-from pllonn.scripts.options import ENGINE_OPTIONS, Command, one_of, take_options, with_options
+from pllonn.scripts.options import ENGINE_OPTIONS, one_of, option_group
 
 _DETECTOR = {"type": one_of(DETECTORS), "help": "The phase detector.  [default: table]"}
 _ARRAY_HELP = "One multiplier in all, or one clock a tick."
@@ -41,30 +40,14 @@ columns_option = click.option(
 )
 
 
-def filter_core_options(command: Command) -> Command:
-    """Passes ``filter_design``, which is ``None`` without ``--filter``."""
-
-    @functools.wraps(command)
-    def wrapper(**arguments: Any) -> Any:
-        given = take_options(arguments, _CORE)
-        if not given:
-            return command(filter_design=None, **arguments)
-        if "filter" not in given:
-            raise click.UsageError(f"--{min(given).replace('_', '-')} needs --filter")
-        channels = given.pop("filter")
-        choices = {name.removeprefix("filter_"): value for name, value in given.items()}
-        return command(filter_design=FilterDesign(channels, **choices), **arguments)
-
-    return with_options(wrapper, _CORE)
+def _filter_design(**given: Any) -> FilterDesign | None:
+    if given and "filter" not in given:
+        raise click.UsageError(f"--{min(given).replace('_', '-')} needs --filter")
+    choices = {name.removeprefix("filter_"): value for name, value in given.items()}
+    return FilterDesign(choices.pop("filter"), **choices) if given else None
 
 
-def filter_engine_options(command: Command) -> Command:
-    """Passes ``engine``, an orthogonal-filter engine that is open while the command runs."""
-
-    @functools.wraps(command)
-    def wrapper(**arguments: Any) -> Any:
-        choices = take_options(arguments, _FILTER_ENGINE)
-        with open_filter_engine(choices.pop("engine", "model"), **choices) as engine:
-            return command(engine=engine, **arguments)
-
-    return with_options(wrapper, _FILTER_ENGINE)
+filter_core_options = option_group("filter_design", _CORE, _filter_design)
+filter_engine_options = option_group(
+    "engine", _FILTER_ENGINE, lambda engine=None, **rest: open_filter_engine(engine, **rest)
+)

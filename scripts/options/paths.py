@@ -32,6 +32,7 @@ class Output(click.Path):
         super().__init__(file_okay=not self.holds, dir_okay=bool(self.holds), path_type=Path)
 
 
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT = Output()
 TRACE = Output(ours=lambda path: path.suffix.lower() == ".vcd")
 

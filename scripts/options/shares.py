@@ -1,22 +1,17 @@
 """An option's value that is a share of a whole."""
 
-from typing import Any
+from contextlib import suppress
 
 import click
 
-
-class _Share(click.ParamType):
-    name = "share"
-
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> float:
-        text = str(value).strip()
-        share = click.FLOAT(text.removesuffix("%"), param, ctx)
-        share /= 100 if text.endswith("%") else 1
-        if not 0 <= share <= 1:
-            self.fail(f"{text} is not a share such as 0.25 or 25%", param, ctx)
-        return share
+from pllonn.files.numbers import parse_number
 
 
-SHARE = _Share()
+def share(text: object) -> float:
+    with suppress(ValueError):
+        if 0 <= (value := parse_number(str(text))) <= 1:
+            return float(value)
+    raise click.BadParameter(f"{text} is not a share such as 0.25 or 25%")
+
+
+SHARE = click.types.convert_type(share)

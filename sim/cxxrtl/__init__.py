@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 
 from pllonn.atomic import replacing
 from pllonn.errors import ToolError
-from pllonn.hdl.backend import yosys
+from pllonn.hdl.backend import tools
 from pllonn.sim.cxxrtl import tuning as cxxrtl_tuning
 from pllonn.sim.cxxrtl.fingerprint import fingerprint
 
@@ -68,13 +68,13 @@ def _translate(component: "Component", folder: Path, traceable: bool) -> None:
     if not traceable:
         script += ["opt_expr -keepdc", "opt_clean -purge"]
     script.append(f"write_cxxrtl -noflatten -g{4 if traceable else 1} design.cc")
-    yosys.run_yosys("; ".join(script), folder)
+    tools.run_yosys("; ".join(script), folder)
     source = folder / "design.cc"
     source.write_text(cxxrtl_tuning.tuned(source.read_text()))
 
 
 def _compile(compiler: str, harness: Path, folder: Path, output: Path) -> None:
-    runtime = yosys.share_folder() / "include/backends/cxxrtl/runtime"
+    runtime = tools.share_folder() / "include/backends/cxxrtl/runtime"
     # Wide values are loops over words. Unrolling those is worth more than all of -O2.
     flags = ["-std=c++17", "-O1", "-fpeel-loops", "-DNDEBUG", "-w"]
     flags += ["-shared", "-fPIC", "-fvisibility=hidden"]

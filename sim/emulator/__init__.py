@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pllonn.boards import cores
+from pllonn.boards.cores import Blueprint, blueprint
 from pllonn.bus import Wait, Write
 from pllonn.design import ARRAYS, Design
 from pllonn.orthogonal.design import FilterDesign
@@ -92,9 +92,12 @@ class EmulatedBoard:
         self.clocks = 0
 
     @classmethod
-    def of(cls, design: Design | FilterDesign, *, baud_error: float = 0.0) -> "EmulatedBoard":
-        """A board that holds the PLL network's core, or the orthogonal filter's."""
-        return cls(repr(design), lambda: cores.make_core(design), baud_error=baud_error)
+    def of(
+        cls, design: Design | FilterDesign | Blueprint, *, baud_error: float = 0.0, **slots: Any
+    ) -> "EmulatedBoard":
+        """A board with either kind of core, and any ``loop_filter`` or ``detector`` given."""
+        core = blueprint(design, **slots)
+        return cls(core.key(), core.make, baud_error=baud_error)
 
     def run(self, clocks: int, *, button: bool = False, reset: bool = False) -> Pins:
         """Let clocks pass, with the button and the reset held as given."""

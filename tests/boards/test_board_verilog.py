@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from uart_bench import BAUD, CLOCK_HZ, PACE, PROGRAM
 
-from pllonn.boards.cores import make_core
+from pllonn.boards.cores import blueprint
 from pllonn.boards.standalone import free_run
 from pllonn.boards.top import BoardTop
 from pllonn.design import Design
@@ -16,7 +16,7 @@ from pllonn.sim.icarus import run_bench
 
 def test_stand_alone_and_under_a_host(tmp_path):
     on_press = free_run(PROGRAM, clock_hz=CLOCK_HZ, tick_hz=CLOCK_HZ / PACE)
-    top = BoardTop(make_core(PROGRAM), clock_hz=CLOCK_HZ, baud=BAUD, on_press=on_press)
+    top = BoardTop(blueprint(PROGRAM).make(), clock_hz=CLOCK_HZ, baud=BAUD, on_press=on_press)
     (tmp_path / "board.v").write_text(verilog(top, "board"))
     run_bench([tmp_path / "board.v"], "board", "uart_bench", tmp_path)
 

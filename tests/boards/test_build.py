@@ -23,7 +23,7 @@ from pllonn.boards.resources.parts import ICE40, Resources
 from pllonn.boards.resources.synthesis import recipe
 from pllonn.design import Design
 from pllonn.errors import ToolError
-from pllonn.hdl.backend.yosys import run_yosys, share_folder
+from pllonn.hdl.backend.tools import run_yosys, share_folder
 from pllonn.sim.icarus import run_bench
 
 # Few clocks to a bit keep gate-level simulation short.

@@ -7,7 +7,7 @@ import pytest
 
 from pllonn.boards.catalog import BOARDS
 from pllonn.boards.flow.clocking import plan_clock
-from pllonn.boards.tools import command_for
+from pllonn.hdl.backend.tools import command_for
 
 
 def calculated(tool, *arguments):

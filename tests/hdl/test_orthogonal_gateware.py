@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from pllonn import registers as network_registers
+from pllonn.boards.cores import blueprint
 from pllonn.boards.filter_driver import FilterDriver
 from pllonn.errors import DeviceError, InputError
 from pllonn.orthogonal.algebra import default_weights, loop_matrix, spectrum
@@ -13,8 +14,8 @@ from pllonn.orthogonal.design import FilterDesign
 from pllonn.orthogonal.program import FilterProgram, Stage
 from pllonn.orthogonal.registers import IDENTITY, Command, Mode, Status, filter_registers
 from pllonn.orthogonal.ring import MemoryRing
+from pllonn.sim.cxxrtl.bus import CompiledBus
 from pllonn.sim.orthogonal.model import FilterModel
-from pllonn.sim.orthogonal.rtl import compiled_core
 from pllonn.sim.orthogonal.theory import delay_gain_limit
 from pllonn.sim.orthogonal.trials import trial_programs
 
@@ -32,7 +33,8 @@ SILENCE = np.zeros(8, int)
 
 @pytest.fixture
 def bus(request):
-    with compiled_core(getattr(request, "param", PARALLEL)) as compiled:
+    core = blueprint(getattr(request, "param", PARALLEL))
+    with CompiledBus(core.key(), core.make) as compiled:
         yield compiled
 
 

@@ -24,7 +24,7 @@ from pllonn.sim.terminal import serve
 def test_verilog_equals_the_model(design, tmp_path):
     source = tmp_path / "filter_core.v"
     source.write_text(verilog(FilterCore(design), "filter_core"))
-    run_bench([source], "filter_core", "pllonn.sim.benches.orthogonal", tmp_path)
+    run_bench([source], "filter_core", "filter_bench", tmp_path)
 
 
 def test_a_board_filters_as_the_model_does(cli, tmp_path, monkeypatch):

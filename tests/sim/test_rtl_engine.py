@@ -88,7 +88,7 @@ def test_recalls_equal_the_models_and_count_clocks():
 
 def test_a_cached_core_needs_no_tools(bus, monkeypatch):
     monkeypatch.setenv("PATH", "")
-    monkeypatch.setattr(cxxrtl.yosys, "run_yosys", None)
+    monkeypatch.setattr(cxxrtl.tools, "run_yosys", None)
     with closing(RtlEngine()) as engine:
         assert engine.driver(DESIGN).design == DESIGN
 

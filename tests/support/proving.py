@@ -6,7 +6,7 @@ import types
 
 from amaranth.back import rtlil
 
-from pllonn.boards.tools import run_tool
+from pllonn.hdl.backend.tools import run_tool
 
 MOST_STEPS = 12
 

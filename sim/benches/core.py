@@ -8,6 +8,8 @@ import cocotb
 from cocotb.task import bridge
 
 from pllonn.boards.driver import Driver
+from pllonn.boards.filter_driver import FilterDriver
+from pllonn.design import Design
 from pllonn.errors import PllonnError
 from pllonn.sim.benches.peek import PeekingBus
 from pllonn.sim.cocotb_bus import CocotbBus, start_and_reset
@@ -21,13 +23,15 @@ MOST_PORT_NEURONS = 12
 async def core_equals_model(dut: Any) -> None:
     programs, twins = pickle.loads(Path("job").read_bytes())
     design = programs[0].design
-    bus = PeekingBus(dut, design) if design.neurons > MOST_PORT_NEURONS else CocotbBus(dut)
+    is_network = isinstance(design, Design)
+    peeks = is_network and design.neurons > MOST_PORT_NEURONS
+    bus = PeekingBus(dut, design) if peeks else CocotbBus(dut)
     await start_and_reset(dut)
 
     def check() -> int | PllonnError:
         with Path("progress").open("w", buffering=1) as log:
             try:
-                driver = Driver(bus)
+                driver = (Driver if is_network else FilterDriver)(bus)
                 return sum(
                     compare(
                         driver,

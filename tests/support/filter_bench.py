@@ -7,7 +7,7 @@ from cocotb.task import bridge
 
 from pllonn.boards.filter_driver import FilterDriver
 from pllonn.sim.cocotb_bus import CocotbBus, start_and_reset
-from pllonn.sim.orthogonal.scoreboard import compare
+from pllonn.sim.orthogonal.model import FilterModel
 from pllonn.sim.orthogonal.trials import trial_programs
 
 
@@ -21,7 +21,8 @@ async def core_equals_model(dut: Any) -> None:
     def check() -> None:
         driver = FilterDriver(bus)
         for program in trial_programs(driver.design, ticks=24):
-            readings = compare(driver, program)
+            readings = driver.execute(program)
+            assert readings == FilterModel().execute(program)
             assert readings.phases is not None
             top_bits = readings.phases[-1, -1, program.ring - 1] >> driver.design.phase_bits - 1
             assert int(dut.outputs.value) == sum(
