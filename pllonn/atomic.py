@@ -1,10 +1,10 @@
-"""Writing a file so that it is either whole or untouched."""
+"""Writing a file so that it is either whole or untouched, and never over a stranger's."""
 
 import os
 import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
@@ -53,6 +53,35 @@ def scratch_folder(parent: Path, output: str | os.PathLike[str]) -> Iterator[Pat
         if error.errno and str(error.filename or hidden.name).startswith(hidden.name):
             raise OSError(error.errno, error.strerror, os.fspath(output)) from error
         raise
+
+
+def refuse_foreign(
+    paths: Iterable[str | os.PathLike[str]],
+    ours: Callable[[Path], bool],
+    what: str,
+    choose: str = "name",
+) -> None:
+    """Replace only our own files: refuse any that has content and that ``ours`` does not know.
+
+    The message says that it is not ``what``, and to choose another ``choose``.
+    """
+    for path in map(Path, paths):
+        if path.exists() and not (path.is_file() and (not path.stat().st_size or ours(path))):
+            raise InputError(f"{path}: exists and is not {what}; choose another {choose}")
+
+
+def write_files(contents: Mapping[Path, bytes]) -> None:
+    """Write every file, or none if a write fails."""
+    with ExitStack() as stack:
+        for path, content in contents.items():
+            stack.enter_context(replacing(path)).write_bytes(content)
+
+
+def write_new_files(contents: Mapping[Path, bytes]) -> None:
+    """Write every file, or none if any name is taken by something else."""
+    what = "ours, as it has other content"
+    refuse_foreign(contents, lambda path: path.read_bytes() == contents[path], what, "folder")
+    write_files(contents)
 
 
 def _take(lock: IO[bytes]) -> None:

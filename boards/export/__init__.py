@@ -7,11 +7,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from pllonn.atomic import refuse_foreign, write_files
 from pllonn.boards.cores import CoreSource, blueprint
 from pllonn.boards.export.c_header import c_header
 from pllonn.boards.export.register_text import register_table
 from pllonn.errors import InputError
-from pllonn.files.outputs import refuse_foreign, write_files
 from pllonn.hdl.axi import AxiCore
 from pllonn.hdl.backend.netlist import verilog
 from pllonn.settings import Settings

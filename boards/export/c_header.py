@@ -103,7 +103,7 @@ _ANNEAL = Template("""
  * are the registers of those names. Returns 0, after which irq rises at the end; or -1 if busy or
  * without weights. The best spins are then in BEST, and their score in SCORE_LOW and SCORE_HIGH. */
 static inline int ${name}_anneal(uintptr_t base, const int32_t *biases, uint32_t gain,
-    uint32_t pull, uint32_t pull_step, uint32_t tick_limit, uint32_t restarts, uint32_t seed)
+    uint32_t dither, uint32_t cooling, uint32_t tick_limit, uint32_t restarts, uint32_t seed)
 {
     uint32_t i;
     if (${NAME}_READ(base, ${NAME}_REG_STATUS) & ${NAME}_STATUS_BUSY)
@@ -190,7 +190,7 @@ def _driver(core: Blueprint, name: str, settings: Settings) -> str:
     elif settings == Settings():
         values = {"active": design.neurons, "mode": Mode.PHASE_DOMAIN, "pace": 0}
         values["state_word"] = TRIM_WORDS["bias"]
-        arguments = ("gain", "pull", "pull_step", "tick_limit", "restarts", "seed")
+        arguments = ("gain", "dither", "cooling", "tick_limit", "restarts", "seed")
         runner = _ANNEAL.substitute(names, arguments=writes({each: each for each in arguments}))
     else:
         raise InputError("the ising build takes no settings: each anneal is given its own")

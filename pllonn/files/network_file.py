@@ -12,10 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pllonn.atomic import replacing
+from pllonn.atomic import refuse_foreign, replacing
 from pllonn.design import MAX_NEURONS
 from pllonn.errors import InputError, require_within
-from pllonn.files.outputs import refuse_foreign
 from pllonn.types import FilePath
 
 FORMAT = "pllonn network"

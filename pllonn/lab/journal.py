@@ -7,9 +7,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from pllonn.atomic import replacing
+from pllonn.atomic import refuse_foreign, replacing
 from pllonn.errors import InputError
-from pllonn.files.outputs import refuse_foreign
 from pllonn.lab.trials import METHOD
 from pllonn.memory.scoring import Score
 from pllonn.settings import Anneal, Settings, Spread

@@ -8,9 +8,9 @@ import click
 import numpy as np
 
 from pllonn import glyphs
+from pllonn.atomic import write_new_files
 from pllonn.engines import open_engine
 from pllonn.errors import DeviceError
-from pllonn.files.outputs import write_new_files
 from pllonn.files.patterns.images import as_png
 from pllonn.memory.recalls import Recall
 from pllonn.network import Network, train

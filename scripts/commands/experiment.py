@@ -8,9 +8,8 @@ from typing import Any
 
 import click
 
-from pllonn.atomic import replacing, scratch_folder
+from pllonn.atomic import refuse_foreign, replacing, scratch_folder
 from pllonn.engines import open_engine, open_filter_engine
-from pllonn.files.outputs import refuse_foreign
 from pllonn.scripts import options
 from pllonn.scripts.experiments import EXPERIMENTS, Bench, load
 from pllonn.scripts.options.paths import output_folder

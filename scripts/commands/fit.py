@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from pllonn.boards.resources.fit import Fit, count, fit
+from pllonn.boards.fit import Fit, count, fit
 from pllonn.boards.resources.parts import PARTS, find_part
 from pllonn.scripts.options import json_option, print_json
 from pllonn.scripts.options.cores import CoreRequest, core_options, say

@@ -43,7 +43,7 @@ def firmware(folder, design, settings, start="0"):
 def test_an_upload_gives_a_multiplier_the_models_gains(tmp_path):
     design, settings = (
         Design(6, build="multiplier"),
-        Settings.preset(detector="multiplier", ki=0.01),
+        Settings.preset(detector="multiplier", kp=0.05, ki=0.01),
     )
     job, registers, written = firmware(tmp_path, design, settings), core_registers(design), {}
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pllonn.boards import fit
 from pllonn.boards.flow.timing import critical_path
-from pllonn.boards.resources import fit
 from pllonn.boards.resources.parts import ECP5, PARTS, XILINX7, Resources
 from pllonn.boards.resources.sizing import TOLERANCE, advice, design_for, estimate, hopeless
 from pllonn.design import BUILDS, Design
@@ -33,10 +33,11 @@ def counted(monkeypatch):
     """Synthesis is replaced by the estimate and a tenth more. Gives the builds that were tried."""
     builds = []
 
-    def count(design, part):
+    def count(core, part):
+        design = core.design
         builds.append(design.build)
         guess = estimate(design, part.family)
-        return fit.Fit(design, part, Resources(int(1.1 * guess.luts), 0, guess.brams, 0))
+        return fit.Fit(core, part, Resources(int(1.1 * guess.luts), 0, guess.brams, 0))
 
     monkeypatch.setattr(fit, "count", count)
     return builds
