@@ -25,6 +25,8 @@ class Board:
             each ``led`` are used if it has them.
         part: Lets a build choose a fold, and refuse early what cannot fit.
         scope_pins: Package pins for oscillator outputs, neuron 1 first.
+        output_pins, input_pins: For a core with outside neurons, in place of ``scope_pins``. The
+            last of each carries the start.
         clock_mhz: The clock to aim for, by named build. Others use the board's oscillator.
         bridge: The chip between USB and the UART, which limits the baud rates.
         flasher: The command that writes a bitstream, named after it, to the board's flash.
@@ -41,6 +43,19 @@ class Board:
     flasher: str = ""
     pulled_up: str = ""
     attributes: dict[str, dict[str, str]] = field(default_factory=dict)
+    output_pins: str = ""
+    input_pins: str = ""
+
+    def shown_pins(self, outside: int) -> list[str]:
+        """The pins for oscillators' outputs, given the number of outside neurons."""
+        if not outside:
+            return self.scope_pins.split()
+        if outside >= (inputs := len(self.input_pins.split())) or not self.output_pins:
+            raise InputError(
+                f"the {self.name} has pins for {max(0, inputs - 1)} outside neurons, not "
+                f"{outside}; a platform of your own can name its input_pins and output_pins"
+            )
+        return self.output_pins.split()[:-1]
 
     def new_platform(self) -> Platform:
         """Amaranth's platforms serve for one build each."""
@@ -58,6 +73,8 @@ _ICEBREAKER = Board(
     "amaranth_boards.icebreaker:ICEBreakerPlatform",
     PARTS["ice40up5k"],
     scope_pins="4 2 47 45 3 48 46 44",  # PMOD 1A
+    output_pins="4 2 47 45 3 48 46 44",
+    input_pins="43 38 34 31 42 36 32 28",  # PMOD 1B
     clock_mhz={"full": 21, "ising": 21, "lean": 24, "filter": 18},
     bridge=HIGH_SPEED,
     flasher="iceprog",
@@ -82,6 +99,8 @@ def _ulx3s(size: int) -> Board:
         f"amaranth_boards.ulx3s:ULX3S_{size}F_Platform",
         PARTS[f"lfe5u-{size}f"],
         scope_pins="B11 A10 A9 B9 A7 C8 C6 A6",  # GP0 to GP7
+        output_pins="B11 A10 A9 B9 A7 C8 C6 A6 A4 A2 C4",  # GP0 to GP10
+        input_pins="C11 A11 B10 C10 A8 B8 C7 B6 A5 B1 B4",  # GN0 to GN10
         clock_mhz={"full": 50, "multiplier": 50, "ising": 50, "lean": 80},
         bridge=FULL_SPEED,
         flasher="openFPGALoader -b ulx3s -f",
@@ -100,6 +119,8 @@ def _arty_a7(size: int) -> Board:
         f"amaranth_boards.arty_a7:ArtyA7_{size}Platform",
         PARTS[f"xc7a{size}t"],
         scope_pins="G13 B11 A11 D12 D13 B18 A18 K16",  # PMOD JA
+        output_pins="G13 B11 A11 D12 D13 B18 A18 K16",
+        input_pins="D4 D3 F4 F3 E2 D2 H2 G2",  # PMOD JD
         clock_mhz={"full": 50, "multiplier": 50, "ising": 50, "filter": 50},
         bridge=HIGH_SPEED,
         flasher=f"openFPGALoader -b arty_a7_{size}t -f",
@@ -165,6 +186,8 @@ def _own_board(reference: str) -> Board:
     texts: dict[str, Any] = {}
     for key, default, example in (
         ("scope_pins", "", "A16 A15"),
+        ("output_pins", "", "A16 A15"),
+        ("input_pins", "", "B16 B15"),
         ("flasher", base.flasher, "iceprog"),
     ):
         texts[key] = getattr(platform, key, default)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from amaranth.build import Platform
-from amaranth.hdl import Cat, Module, Signal
+from amaranth.hdl import Cat, Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -32,7 +32,13 @@ class BoardTop(wiring.Component):
         High to light, lowest first: the core is locked; the button has started it; a host has
         attached.
     scope : Out(scope_pins)
-        The first outputs of the core, a cycle late. Pins past its last are low.
+        The first outputs of the core, a cycle late. Pins past its last are low. Outside neurons are
+        skipped, so that these pins can drive the ``inputs`` of a second board.
+    inputs : In(len(core.inputs))
+    start_out : Out(1)
+    start_in : In(1)
+        Only around a core with outside neurons. ``start_out`` is low while the button is pressed,
+        and a low ``start_in`` counts as a press, so one button can start two boards together.
     """
 
     rx: Signal
@@ -40,6 +46,9 @@ class BoardTop(wiring.Component):
     button: Signal
     leds: Signal
     scope: Signal
+    inputs: Signal
+    start_out: Signal
+    start_in: Signal
 
     def __init__(
         self,
@@ -53,6 +62,8 @@ class BoardTop(wiring.Component):
     ) -> None:
         self._core, self._clock_hz, self._on_press = core, clock_hz, on_press
         self._link = UartLink(clock_hz=clock_hz, baud=baud, buffer_bytes=buffer_bytes)
+        self._outside: tuple[int, ...] = core.design.outside if hasattr(core, "inputs") else ()
+        joins = {"inputs": In(len(self._outside)), "start_out": Out(1), "start_in": In(1, init=1)}
         super().__init__(
             {
                 "rx": In(1, init=1),
@@ -61,6 +72,7 @@ class BoardTop(wiring.Component):
                 "leds": Out(len(LEDS)),
                 "scope": Out(scope_pins),
             }
+            | (joins if self._outside else {})
         )
 
     def elaborate(self, platform: Platform | None) -> Module:
@@ -69,16 +81,22 @@ class BoardTop(wiring.Component):
         m.submodules.link = link = self._link
         m.d.comb += [link.rx.eq(self.rx), self.tx.eq(link.tx)]
         started = Signal()
+        pressed: Value = self.button
+        shown: Value = core.outputs
+        if self._outside:
+            m.d.comb += [core.inputs.eq(self.inputs), self.start_out.eq(~self.button)]
+            pressed |= ~self.start_in
+            shown = Cat(level for k, level in enumerate(shown) if k not in self._outside)
         if self._on_press:
             m.submodules.debouncer = debouncer = Debouncer(clock_hz=self._clock_hz)
             m.submodules.script = script = ScriptPlayer(self._on_press)
             wiring.connect(m, link.bus, script.host)
             wiring.connect(m, script.bus, core.bus)
-            m.d.comb += debouncer.button.eq(self.button)
+            m.d.comb += debouncer.button.eq(pressed)
             m.d.comb += script.start.eq(debouncer.pressed & ~link.attached)
             m.d.sync += started.eq((started | script.start) & ~link.attached)
         else:
             wiring.connect(m, link.bus, core.bus)
         m.d.sync += self.leds.eq(Cat(core.locked, started, link.attached))
-        m.d.sync += self.scope.eq(core.outputs)
+        m.d.sync += self.scope.eq(shown)
         return m

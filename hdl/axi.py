@@ -101,8 +101,8 @@ class AxiCore(wiring.Component):
         The members of ``AXI4_LITE``.
     irq : Out(1)
         The core's ``done``: high from the end of a run until it is acknowledged or another starts.
-    locked, outputs
-        The core's own.
+    locked, outputs, inputs
+        The core's own; it may have no ``inputs``.
     """
 
     aclk: Signal
@@ -110,11 +110,14 @@ class AxiCore(wiring.Component):
     irq: Signal
     locked: Signal
     outputs: Signal
+    inputs: Signal
 
     def __init__(self, core: Any) -> None:
         self._core = core
         axi = {f"s_axi_{name}": member.flip() for name, member in AXI4_LITE.members.items()}
         status = {"irq": Out(1), "locked": Out(1), "outputs": Out(len(core.outputs))}
+        if hasattr(core, "inputs"):
+            status["inputs"] = In(len(core.inputs))
         super().__init__({"aclk": In(1), "aresetn": In(1), **axi, **status})
 
     def elaborate(self, platform: Platform | None) -> Module:
@@ -132,4 +135,6 @@ class AxiCore(wiring.Component):
             self.locked.eq(core.locked),
             self.outputs.eq(core.outputs),
         ]
+        if hasattr(core, "inputs"):
+            m.d.comb += core.inputs.eq(self.inputs)
         return m

@@ -2,6 +2,7 @@
 
 import enum
 import math
+import operator
 from dataclasses import InitVar, dataclass, replace
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ MAX_NEURONS = 32768
 # The register windows reach this many neurons at a time, and a core's `outputs` show as many.
 PAGE_NEURONS = 4096
 MAX_TAP_DEPTH = 1024
+MAX_OUTSIDE = 64
 # In gateware; the model has no such limit.
 MAX_WIRES = 1 << 22
 
@@ -125,6 +127,7 @@ class Design:
         max_sum_bits: The width of sums; weights and biases that could overflow them are refused.
             0 leaves room for any weights, though not for biases beside the largest.
         wires: One-way wires, or non-zero weights, that the wires array holds. 0 chooses.
+        outside: Neurons, counted from 0, whose outputs come from input pins, in the pins' order.
         job_wires: What to choose, should the array be or become ``wires``. No part of the core.
     """
 
@@ -138,6 +141,7 @@ class Design:
     columns: int = 0
     max_sum_bits: int = 0
     wires: int = 0
+    outside: tuple[int, ...] = ()
     job_wires: InitVar[int] = 0
 
     def __post_init__(self, job_wires: int) -> None:
@@ -150,6 +154,7 @@ class Design:
         require_within("tap depth", self.tap_depth, 2, MAX_TAP_DEPTH)
         require_within("lag", self.lag, 3, 16)
         require_within("sum bits", self.max_sum_bits or 32, max(4, self.weight_bits + 1), 32)
+        self._check_outside()
         folds, has_columns, _, wired = ARRAYS[self.array]
         if wired:
             self._choose_lists(job_wires)
@@ -163,6 +168,17 @@ class Design:
             object.__setattr__(self, "columns", 2 if two else 1)
         require_within("fold", self.fold, 1, self.neurons if folds else 1)
         require_within("columns", self.columns, 1, min(16, self.neurons) if has_columns else 1)
+
+    def _check_outside(self) -> None:
+        outside = tuple(map(operator.index, self.outside))
+        object.__setattr__(self, "outside", outside)
+        require_within("the number of outside neurons", len(outside), 0, MAX_OUTSIDE)
+        for neuron in outside:
+            require_within("an outside neuron, counted from 1,", neuron + 1, 1, self.neurons)
+        if len(set(outside)) < len(outside):
+            raise InputError("an outside neuron can have only one pin")
+        if outside and not self.has(SQUARE_WAVE):
+            raise InputError(f"the {self.build} build has no square waves for pins to join")
 
     def _choose_lists(self, job_wires: int) -> None:
         neurons = self.neurons

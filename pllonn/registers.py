@@ -22,6 +22,8 @@ from pllonn.design import (
 
 IDENTITY = int.from_bytes(b"PLLN")
 VERSION = 2
+# Read before the design is known. Words past the last pin's read as 0.
+OUTSIDE_WINDOW = 0x0500
 
 
 class Command(enum.IntFlag):
@@ -182,7 +184,7 @@ def core_registers(design: Design) -> RegisterMap:
         ("target_low", rw, anneals(min(32, design.score_bits)), "The score that is enough."),
         ("target_high", rw, anneals(max(0, design.score_bits - 32)), "Its bits above those 32."),
         ("release", rw, waves(RELEASE_BITS), "Ticks for which neurons are held; 0 is for ever."),
-        ("page", rw, pages, "The windows but `weights` begin at neuron 4,096 times this."),
+        ("page", rw, pages, "Windows on neurons begin at neuron 4,096 times this."),
     ]
     if design.wired:
         words += [
@@ -200,6 +202,8 @@ def core_registers(design: Design) -> RegisterMap:
         ("trim", 0x2000, w, trims, page, "Trim `state_word` of each neuron."),
         ("weights", 0x4000, w, 32, 0x4000, "The next word of an upload, at any address here."),
     ]
+    if pins := len(design.outside):
+        windows.append(("outside", OUTSIDE_WINDOW, r, 32, pins, "Each pin's neuron, from 1."))
     flags: dict[str, type[enum.IntFlag]] = {"command": Command, "status": Status, "mode": Mode}
     flags["wire_mode"] = WireMode
     return RegisterMap(
@@ -209,7 +213,13 @@ def core_registers(design: Design) -> RegisterMap:
         ]
         + [
             Register(
-                name, address, access, bits, text, words=size, paged=pages > 0 and name != "weights"
+                name,
+                address,
+                access,
+                bits,
+                text,
+                words=size,
+                paged=pages > 0 and name not in ("weights", "outside"),
             )
             for name, address, access, bits, size, text in windows
         ]

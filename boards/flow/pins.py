@@ -1,14 +1,24 @@
 """A top's ports, wired to a board's pins."""
 
+from typing import Any
+
 from amaranth.build import Attrs, Pins, Resource
 from amaranth.build.res import ResourceError
 from amaranth.hdl import Const, Elaboratable, Module, Mux, Value
 from amaranth.lib import io, wiring
 
-from pllonn.boards.catalog import Board, Platform
+from pllonn.boards.catalog import Board, Platform, family_of
 from pllonn.boards.flow.clocking import Clock, SystemClock, has_clock_pin
+from pllonn.boards.resources.parts import ECP5, GOWIN, ICE40, XILINX7
 from pllonn.boards.top import LEDS
 from pllonn.errors import InputError
+
+_PULL_UP: dict[str, dict[str, Any]] = {
+    ICE40.name: {"PULLUP": 1},
+    ECP5.name: {"PULLMODE": "UP"},
+    GOWIN.name: {"PULL_MODE": "UP"},
+    XILINX7.name: {"PULLUP": "TRUE"},
+}
 
 
 def _numbers(platform: Platform, name: str) -> list[int]:
@@ -16,8 +26,8 @@ def _numbers(platform: Platform, name: str) -> list[int]:
 
 
 class Pinned(Elaboratable):
-    """Clock a top and connect it. It has ``rx`` and ``tx``, and may have ``button``, ``leds`` and
-    ``scope``; a pressed button and a lit LED are 1 on every board.
+    """Clock a top and connect it. It has ``rx`` and ``tx``, and may have the other ports of
+    ``BoardTop``; a pressed button and a lit LED are 1 on every board.
     """
 
     def __init__(self, top: wiring.Component, board: Board, clock: Clock) -> None:
@@ -48,8 +58,16 @@ class Pinned(Elaboratable):
             sense("button", button, ports["button"], idle=0)
         for number, led in zip(_numbers(platform, "led"), ports.get("leds", ()), strict=False):
             drive(f"led_{number}", platform.request("led", number, dir="-"), led)
-        if pins := self._board.scope_pins.split()[: len(ports.get("scope", ()))]:
+        outside = len(ports.get("inputs", ()))
+        if pins := self._board.shown_pins(outside)[: len(ports.get("scope", ()))]:
             drive("scope", _request_scope(pins, platform), ports["scope"])
+        if outside:
+            *inputs, start_in = self._board.input_pins.split()
+            start_out = Pins(self._board.output_pins.split()[-1], dir="o")
+            heard = _request_pulled([*inputs[:outside], start_in], platform, "pllonn_inputs")
+            sense("inputs", heard[:-1], ports["inputs"], idle=0)
+            sense("start_in", heard[-1], ports["start_in"], idle=1)
+            drive("start_out", _request("pllonn_start", start_out, platform), ports["start_out"])
         if pins := self._board.pulled_up.split():
             m.submodules.pulled_up = io.Buffer(io.Direction.Input, _request_pulled(pins, platform))
         return m
@@ -76,11 +94,15 @@ def _request_scope(pins: list[str], platform: Platform) -> io.PortLike:
     return _request("pllonn_scope", Pins(" ".join(pins), dir="o"), platform)
 
 
-def _request_pulled(pins: list[str], platform: Platform) -> io.PortLike:
-    return _request("pllonn_pulled_up", Pins(" ".join(pins), dir="i"), platform, PULLMODE="UP")
+def _request_pulled(
+    pins: list[str], platform: Platform, name: str = "pllonn_pulled_up"
+) -> io.PortLike:
+    family = family_of(platform)
+    pull = _PULL_UP[family.name] if family else {}
+    return _request(name, Pins(" ".join(pins), dir="i"), platform, **pull)
 
 
-def _request(name: str, pins: Pins, platform: Platform, **attrs: str) -> io.PortLike:
+def _request(name: str, pins: Pins, platform: Platform, **attrs: Any) -> io.PortLike:
     """Pins that the platform does not list, with the I/O standard of the serial port."""
     standards = ("IO_STANDARD", "IOSTANDARD", "IO_TYPE")
     attrs |= {k: v for k, v in platform.lookup("uart").attrs.items() if k in standards}

@@ -19,6 +19,7 @@ from pllonn.hdl.core.hold import Hold
 from pllonn.hdl.core.lock_detector import LockDetector
 from pllonn.hdl.core.neuron_bits import FoundBits, GivenBits
 from pllonn.hdl.core.neurons import Neurons
+from pllonn.hdl.core.outside import OutsidePins
 from pllonn.hdl.core.scorer import Scorer
 from pllonn.hdl.core.sequencer import Sequencer
 from pllonn.hdl.core.state_port import StatePort
@@ -55,26 +56,37 @@ class Core(wiring.Component):
         The lock flag: stays up until the next start.
     outputs : Out(design.neurons)
         The oscillators' square waves, from flip-flops; at most the first ``PAGE_NEURONS``.
+    inputs : In(len(design.outside))
+        If there are outside neurons: their square waves, which are synchronized here. Such a core
+        must keep time, so after reset it makes a tick every ``pace`` clocks, or as often as it can.
     """
 
     bus: BusPort
     done: Signal
     locked: Signal
     outputs: Signal
+    inputs: Signal
 
-    def __init__(self, design: Design, *, preload: Program | None = None, **slots: Any) -> None:
+    def __init__(
+        self, design: Design, *, preload: Program | None = None, pace: int = 0, **slots: Any
+    ) -> None:
         design.require_buildable()
         if preload and preload.design != design:
             raise ValueError(f"the program was planned for {preload.design}, not {design}")
         self.design, self._preload, self._slots = design, preload, Slots(**slots)
         shown = min(design.neurons, PAGE_NEURONS)
-        super().__init__({"bus": In(BUS), "done": Out(1), "locked": Out(1), "outputs": Out(shown)})
+        members = {"bus": In(BUS), "done": Out(1), "locked": Out(1), "outputs": Out(shown)}
+        if design.outside:
+            members["inputs"] = In(len(design.outside))
+            pace = pace or array_kind(design).slowest_tick()
+        self._pace = pace
+        super().__init__(members)
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         design, preload, kind = self.design, self._preload, array_kind(self.design)
         m.submodules.registers = registers = RegisterFile(
-            core_registers(design), init=self._reset_values()
+            core_registers(design), init=self._reset_values() | {"pace": self._pace}
         )
         m.submodules.sequencer = sequencer = Sequencer(design)
         m.submodules.upload = upload = Upload(
@@ -88,7 +100,14 @@ class Core(wiring.Component):
         wiring.connect(m, wiring.flipped(self.bus), registers.bus)
         wiring.connect(m, registers.windows.weights, upload.window)
         wiring.connect(m, upload.weights, array.weights)
-        wiring.connect(m, bank.o, array.i)
+        outputs = bank.o
+        if design.outside:
+            m.submodules.outside = outside = OutsidePins(design)
+            wiring.connect(m, registers.windows.outside, outside.window)
+            wiring.connect(m, outputs, outside.i)
+            m.d.comb += outside.pins.eq(self.inputs)
+            outputs = outside.o
+        wiring.connect(m, outputs, array.i)
         for name, value in identification(design).items():
             m.d.comb += getattr(values, name).eq(value)
         for name in ("active", "tick_limit", "restarts", "pace"):
