@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, partial
 
 from scipy.stats import gmean
 
@@ -13,9 +13,11 @@ from pllonn.design import Design
 from pllonn.errors import DeviceError
 from pllonn.files.table_output import markdown_table
 from pllonn.hdl.synapses import array_kind
+from pllonn.optimise.jobs import plan_job
 from pllonn.optimise.solve import maxcut
 from pllonn.scripts.benchmarks.annealing.instances import Attempts, Instance
 from pllonn.scripts.benchmarks.annealing.peer import tuned_annealing
+from pllonn.sim.model import ModelEngine
 from pllonn.sim.rtl import RtlEngine
 
 HEADER = ["Instance", "Target", "Periods", "Success", "Clocks an anneal", "Core ms", "With upload"]
@@ -37,13 +39,16 @@ class Times:
     clocks: float | None
 
 
+def default_periods(instance: Instance) -> int:
+    return plan_job(instance.graph.ising(), ModelEngine()).schedule.periods
+
+
 @cache
-def on_the_model(instance: Instance) -> Attempts:
-    """Anneals of the default length, whose share of the job's set-up is counted."""
-    periods = maxcut(instance.graph, runs=1).search.settings.periods
-    runs = min(max(32, _MODEL_STEPS // (periods * instance.nodes)), _MOST_ANNEALS)
+def on_the_model(instance: Instance, periods: int, steps: int = _MODEL_STEPS) -> Attempts:
+    """Anneals, whose share of the job's set-up is counted."""
+    runs = min(max(32, steps // (periods * instance.nodes)), _MOST_ANNEALS)
     start = time.process_time()
-    found = maxcut(instance.graph, runs=runs)
+    found = maxcut(instance.graph, runs=runs, periods=periods)
     seconds = time.process_time() - start
     return Attempts(periods, float((found.values >= instance.target).mean()), seconds / runs)
 
@@ -51,8 +56,9 @@ def on_the_model(instance: Instance) -> Attempts:
 def clocks_an_anneal(instance: Instance, engine: RtlEngine, periods: int) -> float:
     """Counted over whole anneals of the gateware, whose answer must be the model's."""
     restarts = max(1, _GATEWARE_STEPS // (periods * instance.nodes))
-    gateware = maxcut(instance.graph, runs=1, restarts=restarts, engine=engine)
-    if (gateware.side != maxcut(instance.graph, runs=1, restarts=restarts).side).any():
+    solve = partial(maxcut, instance.graph, periods=periods, runs=1, restarts=restarts)
+    gateware = solve(engine=engine)
+    if (gateware.side != solve().side).any():
         raise DeviceError(f"{instance.name}: the gateware's answer is not the model's")
     assert gateware.search.clocks is not None
     return int(gateware.search.clocks[0]) / restarts
@@ -63,7 +69,8 @@ def compare(instances: Sequence[Instance], core: Design, mhz: float) -> str:
     measured = []
     with closing(RtlEngine(**asdict(core))) as engine:
         for instance in instances:
-            model, fits = on_the_model(instance), instance.nodes <= core.neurons
+            model = on_the_model(instance, default_periods(instance))
+            fits = instance.nodes <= core.neurons
             clocks = clocks_an_anneal(instance, engine, model.length) if fits else None
             measured.append(Times(instance, model, tuned_annealing(instance), clocks))
     # The weights, a bias for each neuron and the answer.
@@ -91,15 +98,16 @@ def compare(instances: Sequence[Instance], core: Design, mhz: float) -> str:
 
 def against_published(instance: Instance, core: Design, mhz: float) -> str:
     """For an instance whose times on other machines are published, so SA is not run."""
-    model = on_the_model(instance)
+    rows, default = [], default_periods(instance)
     with closing(RtlEngine(**asdict(core))) as engine:
-        clocks = clocks_an_anneal(instance, engine, model.length)
-    return (
-        f"{core}\n\n{model.success:.0%} of anneals of {model.length} periods reach "
-        f"{instance.target}, in {clocks:,.0f} clocks each: {model.needed * clocks:,.0f} clocks to "
-        f"target, or {_ms(model.needed * clocks / (mhz * 1e6))} ms at {mhz:g} MHz. "
-        f"The model takes {_ms(model.seconds_to_target)} ms."
-    )
+        for periods in (default, default // 10):
+            model = on_the_model(instance, periods, _MODEL_STEPS // 8)
+            each = clocks_an_anneal(instance, engine, periods)
+            clocks = model.needed * each
+            row = [periods, f"{model.success:.2f}", f"{each:,.0f}", f"{clocks:,.0f}"]
+            rows.append([*row, _ms(clocks / (mhz * 1e6)), _ms(model.seconds_to_target)])
+    header = ["Periods", "Success", "Clocks an anneal", "Clocks to target", "Core ms", "Model ms"]
+    return f"{core} at {mhz:g} MHz\n\n{markdown_table(header, rows)}"
 
 
 def _ms(seconds: float) -> str:
