@@ -28,5 +28,5 @@ class DepositingDriver(Driver):
             return
         for path, rows in memories.items():
             bus.deposit(f"array {path}", rows)
-        bus.deposit("upload committed", np.ones(1, np.uint32))
+        bus.deposit("upload untouched", np.ones(1, np.uint32))
         self._weights = words
