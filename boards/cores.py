@@ -29,16 +29,21 @@ class Blueprint:
     design: Any
     preload: Program | None = None
     slots: dict[str, Any] = field(default_factory=dict)
+    pace: int = 0
 
     @property
     def build(self) -> str:
         return self.design.build
 
+    @property
+    def outside(self) -> tuple[int, ...]:
+        return getattr(self.design, "outside", ())
+
     def make(self) -> Any:
         """A component with ``bus``, ``done``, ``locked`` and ``outputs``."""
         from pllonn.hdl.core import Core
 
-        return Core(self.design, preload=self.preload, **self.slots)
+        return Core(self.design, preload=self.preload, pace=self.pace, **self.slots)
 
     def key(self) -> str:
         """What tells this core from others in the simulators' cache."""
@@ -61,8 +66,9 @@ class Blueprint:
     def describe(self) -> str:
         design = self.design
         own = "".join(f", own {slot.replace('_', ' ')}" for slot in self.slots)
+        outside = f" ({len(self.outside)} outside)" * bool(self.outside)
         return (
-            f"{design.neurons} neurons, {design.build} build, {array_kind(design).describe()}, "
+            f"{design.neurons} neurons{outside}, {design.build} build, {array_kind(design).describe()}, "
             f"{design.weight_bits}-bit weights{own}{', preloaded' * bool(self.preload)}"
         )
 

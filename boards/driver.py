@@ -1,13 +1,14 @@
 """The host driver of the PLL network core: the same for a simulation and for a board."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from pllonn.boards.paged_bus import PagedBus
 from pllonn.bus import Bus, Operation, Read, RegisterMap, Words, pack_bits, unpack_bits
-from pllonn.design import Design
+from pllonn.design import MAX_OUTSIDE, Design
 from pllonn.errors import DeviceError
 from pllonn.hdl.synapses import array_kind
 from pllonn.orthogonal.registers import IDENTITY as FILTER_IDENTITY
@@ -15,6 +16,7 @@ from pllonn.program import Program
 from pllonn.program.records import Records
 from pllonn.registers import (
     IDENTITY,
+    OUTSIDE_WINDOW,
     Command,
     Mode,
     Status,
@@ -46,7 +48,7 @@ class Driver:
         # This one has every identifying register. In a core that lacks one, it reads as 0.
         example = Design(2, array="wires")
         found = identify(bus, core_registers(example), identification(example))
-        self.design = identified_design(found)
+        self.design = replace(identified_design(found), outside=_outside_neurons(bus))
         self._registers, self._array = core_registers(self.design), array_kind(self.design)
         self._weights: Words | None = None
         if self._registers["page"].bits:
@@ -132,7 +134,9 @@ class Driver:
         return [
             self._registers["tick_limit"].write(tick),
             self._registers["command"].write(Command.START if since is None else Command.RESUME),
-            self._wait(ticks * max(1, program.registers["restarts"]), program.registers["pace"]),
+            self._wait(
+                ticks * max(1, program.registers["restarts"]), program.registers.get("pace", 2**16)
+            ),
         ]
 
     def _wait(self, ticks: int, pace: int) -> Operation:
@@ -218,6 +222,11 @@ class Driver:
             records.phases[run, index:later] = state["phase"]
             records.integrators[run] = state.get("integrator", 0)
         progress(share)
+
+
+def _outside_neurons(bus: Bus) -> tuple[int, ...]:
+    [numbers] = bus.transact([Read(OUTSIDE_WINDOW, MAX_OUTSIDE)])
+    return tuple(number - 1 for number in numbers.tolist() if number)
 
 
 def _is_long(program: Program) -> bool:

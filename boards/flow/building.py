@@ -1,6 +1,7 @@
 """A core in its board top, built at a clock that it meets."""
 
 import os
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,7 +10,7 @@ from pllonn.boards.cores import Blueprint, CoreSource, blueprint
 from pllonn.boards.flow import BuildReport, DoesNotFit, MissesTiming, Say, build_top
 from pllonn.boards.resources.parts import ICE40
 from pllonn.boards.resources.sizing import estimate, hopeless
-from pllonn.boards.standalone import free_run
+from pllonn.boards.standalone import free_run, pace_for
 from pllonn.boards.top import BoardTop
 from pllonn.design import Design
 from pllonn.errors import InputError
@@ -40,14 +41,15 @@ def build(
         source: A design, or a ``Program`` to preload, which the board's button then runs.
         clock_mhz: The clock, or the nearest below it that the PLL makes. Without it, the board's
             usual clock is tried first, and slower ones if the design misses that.
-        tick_hz: The tick rate of the button's runs.
+        tick_hz: The tick rate of the button's runs, and of every run if there are outside neurons.
         seed: For the placer.
         slots: A ``loop_filter`` or a ``detector`` of your own.
     """
     core = blueprint(source, **slots)
     board = find_board(board) if isinstance(board, str) else board
-    if tick_hz is not None and not core.preload:
+    if tick_hz is not None and not (core.preload or core.outside):
         raise InputError("a tick rate is for the button's runs, which need a network to preload")
+    board.shown_pins(len(core.outside))
     if board.bridge:
         board.bridge.require(baud, f"the {board.name}")
     make_top = partial(_board_top, core, board, baud, tick_hz)
@@ -76,6 +78,8 @@ def _board_top(
 ) -> BoardTop:
     clocks_per_bit(clock_hz, baud)  # Refuse before there is a core for Amaranth to warn about.
     on_press = free_run(core.preload, clock_hz=clock_hz, tick_hz=tick_hz) if core.preload else []
+    if core.outside:
+        core = replace(core, pace=pace_for(core.design, clock_hz=clock_hz, tick_hz=tick_hz))
     # Each buffer fills one block RAM.
     small_rams = board.part is None or board.part.family is ICE40
     return BoardTop(
@@ -83,7 +87,7 @@ def _board_top(
         clock_hz=clock_hz,
         baud=baud,
         on_press=on_press,
-        scope_pins=len(board.scope_pins.split()),
+        scope_pins=len(board.shown_pins(len(core.outside))),
         buffer_bytes=512 if small_rams else 2048,
     )
 

@@ -249,7 +249,9 @@ def checked_registers(design: Design, values: dict[str, int], when: str = "") ->
     for name, value in values.items():
         if value >> registers[name].bits:
             raise InputError(f"{name} is too large for this core{when}")
-    others = [r.name for r in registers if r.access is Access.READ_WRITE and r.name != "seed"]
+    # A core with outside neurons keeps the pace that it was built with.
+    kept = ("seed", "pace") if design.outside else ("seed",)
+    others = [r.name for r in registers if r.access is Access.READ_WRITE and r.name not in kept]
     return dict.fromkeys(others, 0) | values
 
 

@@ -1,6 +1,7 @@
 """Options by which ``build``, ``fit``, ``export`` and ``emulate`` are told which core to make."""
 
 import functools
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -75,6 +76,7 @@ def core_options(command: Command) -> Command:
     @click.argument("net", required=False, type=FILE)
     @click.option("--neurons", type=int, help="Size of the core.  [default: the network's]")
     @click.option("--weight-bits", type=int, help="Width of a weight.  [default: 5, or NET's]")
+    @click.option("--outside", metavar="3,11-20", help="Neurons whose outputs come from pins.")
     @design_options
     @slot_options
     @filter_core_options
@@ -83,12 +85,13 @@ def core_options(command: Command) -> Command:
         net: Path | None,
         neurons: int | None,
         weight_bits: int | None,
+        outside: str | None,
         design_choices: dict[str, Any],
         filter_design: FilterDesign | None,
         slots: dict[str, Any],
         **arguments: Any,
     ) -> Any:
-        sizes = {"neurons": neurons, "weight_bits": weight_bits}
+        sizes = {"neurons": neurons, "weight_bits": weight_bits, "outside": _listed(outside)}
         choices = design_choices | {k: v for k, v in sizes.items() if v is not None}
         if filter_design is not None and (choices or net):
             raise click.UsageError("--filter takes neither a network nor the options for its core")
@@ -109,6 +112,19 @@ probe_option = click.option(
 
 def say(message: str) -> None:
     click.echo(message, err=True)
+
+
+def _listed(text: str | None) -> tuple[int, ...] | None:
+    """Neurons counted from 0, from a list that counts from 1."""
+    if text is None:
+        return None
+    neurons: list[int] = []
+    for item in text.replace(" ", "").split(","):
+        ends = re.fullmatch(r"(\d{1,5})(?:(?:-|\.\.)(\d{1,5}))?", item)
+        if not ends or int(ends[1]) > int(ends[2] or ends[1]):
+            raise InputError(f"--outside takes neurons' numbers, such as 3,11-20, not {text!r}")
+        neurons += range(int(ends[1]) - 1, int(ends[2] or ends[1]))
+    return tuple(neurons)
 
 
 def _probe(network: Network, path: Path | None, settings: Settings) -> Spins:

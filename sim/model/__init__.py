@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from pllonn.design import RESTART_STRIDE, Design
+from pllonn.errors import InputError
 from pllonn.program import Program
 from pllonn.program.records import Records
 from pllonn.registers import Mode
@@ -31,7 +32,10 @@ class ModelEngine:
         self._design_choices = choices
 
     def core_for(self, wanted: Design) -> Design:
-        return wanted.changed(**self._design_choices)
+        design = wanted.changed(**self._design_choices)
+        if design.outside:
+            raise InputError("only gateware has pins for outside neurons, and the model has none")
+        return design
 
     def execute(self, program: Program, progress: Progress = no_progress) -> Records:
         records = Records.blank(program, clocked=False)
