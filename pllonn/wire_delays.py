@@ -137,3 +137,8 @@ def _first_number(least: int, most: int, neurons: int) -> int:
             f"that names neuron 0 or neuron {neurons}, with a delay of 0 if need be"
         )
     return min(least, 1)
+
+
+def input_delays(wires: Floats) -> Floats:
+    """One delay for each neuron: the mean of the wires that reach it from the others."""
+    return wires.mean(axis=1, where=~np.eye(len(wires), dtype=bool))

@@ -74,7 +74,8 @@ class FilterRtl(_Simulation):
 
     def __init__(self, vcd: FilePath | None = None, **choices: Any) -> None:
         super().__init__(vcd)
-        self._core = FilterDesign(channels=8, blocks=1, **{"array": "parallel"} | choices)
+        choices.setdefault("array", "parallel")
+        self._core = FilterDesign(channels=8, blocks=1, **choices)
 
     def design_for(self, channels: int, blocks: int) -> FilterDesign:
         return replace(self._core, channels=channels, blocks=blocks)

@@ -17,6 +17,7 @@ from pllonn.sim.theory.clusters import SAME_FREQUENCY
 from pllonn.sim.theory.loop import steady_gain
 from pllonn.sim.theory.stability import matrix_c
 from pllonn.types import Floats
+from pllonn.wire_delays import input_delays
 
 # Each design's correction. All but the first share the loop and the PFD of the settings given.
 DESIGNS = {"multiplier": "off", "type-ii": "off", "sampled": "sampled", "calibrated": "calibrated"}
@@ -144,7 +145,7 @@ def _follow(c: Floats, settings: Settings, wires: Floats) -> dynamics.Trajectory
 
 def _uncorrected(c: Floats, settings: Settings, wires: Floats) -> Floats:
     """The delays that the detectors still see."""
-    inputs = dynamics.input_delays(wires)
+    inputs = input_delays(wires)
     own = wires - inputs[:, None]
     if settings.correction_used == "calibrated":
         return own

@@ -1,8 +1,11 @@
 """Scoring a network on damaged copies of its patterns, or on a user's test set."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,10 +16,12 @@ from pllonn.memory.baselines import hopfield, nearest_pattern
 from pllonn.memory.intervals import median_interval
 from pllonn.memory.recalls import Recalls
 from pllonn.memory.scoring import MAX_TRIALS, Score, require_patterns, require_share, same_state
-from pllonn.network import Network
 from pllonn.patterns import Patterns, flip, nearest
 from pllonn.settings import Settings
 from pllonn.types import Bits, Progress, Spins
+
+if TYPE_CHECKING:
+    from pllonn.network import Network
 
 MAX_TRIAL_PIXELS = 2**27
 # The least share flips one pixel. Trials times weights bounds the time that a large network takes.

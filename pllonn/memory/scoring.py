@@ -1,16 +1,20 @@
 """The one scorer of recalls: damaged copies of the patterns, and what became of them."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pllonn.errors import InputError, require_within
 from pllonn.memory.intervals import median_interval, wilson_interval
-from pllonn.network import Network
 from pllonn.runs.results import Runs
 from pllonn.types import Bits, Spins
+
+if TYPE_CHECKING:
+    from pllonn.network import Network
 
 MAX_TRIALS = 1_000_000
 
@@ -35,7 +39,7 @@ class Score:
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, right: Bits, runs: Runs | None = None) -> "Score":
+    def of(cls, right: Bits, runs: Runs | None = None) -> Score:
         """From which answers are right. Those that came from ``runs`` must also have locked."""
         if runs is None:
             return cls(len(right), int(right.sum()), int(right.sum()))
@@ -51,12 +55,13 @@ class Score:
         )
 
     @classmethod
-    def total(cls, parts: Iterable["Score"]) -> "Score":
+    def total(cls, parts: Iterable[Score]) -> Score:
         total = vars(cls(0, 0, 0))
         for part in parts:
             for name, value in vars(part).items():
                 total[name] += value
-        return cls(**total | {"notes": list(dict.fromkeys(total["notes"]))})
+        total["notes"] = list(dict.fromkeys(total["notes"]))
+        return cls(**total)
 
     @property
     def accuracy(self) -> float:

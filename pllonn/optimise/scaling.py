@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from pllonn.memory.quantise import weight_limit
+from pllonn.design import Design
 from pllonn.optimise.problems import Ising, Sparse
 from pllonn.types import Floats, Integers
 
@@ -57,7 +57,8 @@ def scaled_to(problem: Ising, bits: int) -> Scaled:
     # Biases are as wide as sums, so only the couplings must fit the weights' width.
     reach = float((abs(couplings).sum(axis=1) + abs(fields)).max()) or 1.0
     heaviest = float(abs(couplings.data).max(initial=0))
-    scale = weight_limit(bits) / max(heaviest, reach * weight_limit(bits) / _MOST_SUM)
+    limit = Design(2, bits).weight_limit
+    scale = limit / max(heaviest, reach * limit / _MOST_SUM)
     if steps := _common_steps(terms, min(scale * (1 + _TOLERANCE), _MOST_STEPS)):
         scale = steps
     whole = np.rint(-scale * terms)

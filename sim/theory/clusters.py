@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pllonn.sim.theory.dynamics import input_delays, multiplier, wire_delays
+from pllonn.sim.theory.dynamics import multiplier, wire_delays
 from pllonn.types import Floats
+from pllonn.wire_delays import input_delays
 
 # Neurons counted from 0. The clusters are in the order of their first neurons.
 Clusters = list[list[int]]

@@ -68,11 +68,6 @@ def wire_delays(delay: ArrayLike, neurons: int) -> Floats:
     return np.broadcast_to(degrees[:, None] if degrees.ndim == 1 else degrees, (neurons, neurons))
 
 
-def input_delays(wires: Floats) -> Floats:
-    """One delay for each neuron: the mean of the wires that reach it from the others."""
-    return wires.mean(axis=1, where=~np.eye(len(wires), dtype=bool))
-
-
 def multiplier(
     weights: ArrayLike, delay: ArrayLike = 0.0, *, gain: float = 0.05, wave: str = "sine"
 ) -> Model:

@@ -44,8 +44,8 @@ def counted(monkeypatch):
 
 
 def test_the_fullest_build_that_fits_is_named(cli, counted):
-    assert "ising build" in cli("fit", "--part", "ice40up5k", "--neurons", 40).stdout
-    assert counted == ["full", "ising"]
+    assert "lean build" in cli("fit", "--part", "ice40up5k", "--neurons", 40).stdout
+    assert counted == ["full", "lean"]
 
 
 def test_a_size_that_no_build_fits_gets_the_cause_and_advice(cli, counted):

@@ -12,8 +12,8 @@ from pllonn.files.arrays import is_array_file, read_named_array
 from pllonn.files.delays.tables import is_usable, read_delay_table
 from pllonn.files.delays.units import DEGREES, KNOWN_UNITS, SECONDS, named_unit
 from pllonn.settings import PerNeuron, Spread
-from pllonn.sim.theory.dynamics import input_delays
 from pllonn.types import FilePath, Floats
+from pllonn.wire_delays import input_delays
 
 HERTZ = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 # A bare number outside these bounds is in another unit than the one assumed for it.
