@@ -1,7 +1,7 @@
 """The engines by name, for both kinds of core."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pkgutil import resolve_name
 from typing import Any
 
@@ -73,7 +73,7 @@ def _opened(
     if name == "model":
         yield make(**choices)
     elif port is None:
-        with make(vcd=vcd, **choices) as engine:
+        with closing(make(vcd=vcd, **choices)) as engine:
             yield engine
     else:
         from pllonn.boards.serial_bus import DEFAULT_BAUD, SerialBus

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from pllonn.errors import require_one_of
 from pllonn.memory.basins import widen_basins
 from pllonn.memory.pixel_groups import PixelGroups
-from pllonn.memory.quantise import Weights, quantise, quantise_rows, weight_limit
-from pllonn.types import Progress, Spins, no_progress
+from pllonn.memory.quantise import quantise, quantise_rows, weight_limit
+from pllonn.types import Progress, Spins, Weights, no_progress
 
 Couplings = NDArray[np.float32]
 

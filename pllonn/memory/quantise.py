@@ -4,8 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pllonn.errors import require_within
-
-Weights = NDArray[np.int16]
+from pllonn.types import Weights
 
 
 def weight_limit(bits: int) -> int:

@@ -76,3 +76,13 @@ class Runs:
     def order(self) -> Floats | None:
         """(runs,) The order parameter at the end. ``None`` without detail."""
         return None if self.phases is None else order_parameter(self.phases / 360)
+
+    def agrees_with(self, other: "Runs") -> NDArray[np.bool_]:
+        """(runs,) Whether each run ended exactly as ``other``'s did. Clocks are left out."""
+        same = np.ones(len(self.locked), bool)
+        for name in Runs.__annotations__.keys() - {"clocks"}:
+            ours, theirs = getattr(self, name), getattr(other, name)
+            if isinstance(ours, np.ndarray):
+                equal = (ours == theirs) | ((ours != ours) & (theirs != theirs))  # NaN is NaN.
+                same &= equal.reshape(len(same), -1).all(axis=1)
+        return same

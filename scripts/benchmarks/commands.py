@@ -9,8 +9,8 @@ from pllonn import random_patterns, train
 from pllonn.files.table_output import markdown_table
 from pllonn.scripts.benchmarks.support.processes import cost_of
 
-_API = "from pllonn import Design; from pllonn.hdl import core, netlist; "
-_API += "netlist.verilog(core.Core(Design({neurons})), 'core')"
+_API = "from pllonn import Core, Design; from pllonn.hdl.backend import netlist; "
+_API += "netlist.verilog(Core(Design({neurons})), 'core')"
 STARTS = {
     "pllonn --help": ("pllonn", "--help"),
     "pllonn recall --help": ("pllonn", "recall", "--help"),

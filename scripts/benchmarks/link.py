@@ -3,7 +3,6 @@
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,7 +19,6 @@ from pllonn.glyphs import five_and_seven, letters
 from pllonn.network import train
 from pllonn.patterns import flip, random_patterns
 from pllonn.program.records import Engine
-from pllonn.runs.results import Runs
 from pllonn.scripts import experiments
 from pllonn.settings import Settings, Spread
 from pllonn.sim.emulator import CLOCK_HZ, EmulatedBoard, quick_to_emulate
@@ -30,18 +28,6 @@ from pllonn.sim.terminal import serve
 PAPER_CORE = quick_to_emulate(neurons=20)
 BYTES_BETWEEN_FAULTS = 400
 USB_ROUND_TRIP_MS = 1
-
-
-def same_runs(board: Runs, model: Runs) -> bool:
-    """Whether all that both engines record is equal."""
-    found, wanted = (
-        astuple(replace(runs, clocks=None, design=PAPER_CORE)) for runs in (board, model)
-    )
-    try:
-        np.testing.assert_equal(found, wanted)
-    except AssertionError:
-        return False
-    return True
 
 
 def sessions_under_faults(
@@ -61,7 +47,7 @@ def sessions_under_faults(
             found = network.recall(*job, engine=driver).runs
         except Unplugged:
             continue
-        outcomes["right" if same_runs(found, network.recall(*job).runs) else "wrong"] += 1
+        outcomes["right" if all(found.agrees_with(network.recall(*job).runs)) else "wrong"] += 1
     return outcomes + line.faults
 
 
@@ -121,7 +107,7 @@ def agreement_rows() -> Iterator[list[object]]:
     with serve(EmulatedBoard.of(quick_to_emulate(neurons=100))) as port:
         with open_engine("board", port=port) as board:
             start, found = time.process_time(), network.recall(probes, engine=board)
-    same = same_runs(found.runs, network.recall(probes).runs)
+    same = found.runs.agrees_with(network.recall(probes).runs).all()
     yield ["letters A to J", 100, same, round(time.process_time() - start)]
     with serve(EmulatedBoard.of(PAPER_CORE)) as port:
         with open_engine("board", port=port) as board, open_engine(build="full") as model:

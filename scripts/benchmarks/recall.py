@@ -7,7 +7,6 @@ import click
 import numpy as np
 
 from pllonn import glyphs
-from pllonn.engines import open_engine
 from pllonn.files.patterns import read_patterns
 from pllonn.files.table_output import markdown_table
 from pllonn.memory.evaluation import evaluate
@@ -37,15 +36,8 @@ def _measure(patterns: Patterns, rule: str, trials: int, seed: int) -> tuple[Net
 
 def _rtl_row(name: str, network: Network, seed: int) -> list:
     probes = np.concatenate([flip(network.patterns, share, seed) for share in SHARES])
-    with open_engine("rtl") as engine:
-        gateware, model = network.recall(probes, engine=engine), network.recall(probes)
-    equal = sum(
-        all(
-            np.array_equal(vars(one)[key], vars(other)[key])
-            for key in vars(one).keys() - {"clocks"}
-        )
-        for one, other in zip(gateware, model, strict=True)
-    )
+    gateware = network.recall(probes, engine="rtl")
+    equal = gateware.runs.agrees_with(network.recall(probes).runs).sum()
     return [name, network.neurons, len(probes), equal, gateware.recalled.sum()]
 
 

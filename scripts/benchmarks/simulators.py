@@ -2,7 +2,6 @@
 
 import pickle
 import time
-from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -55,7 +54,7 @@ def speed_row(neurons: int, folder: Path) -> list[object]:
     (folder / "job").write_bytes(pickle.dumps(program))
     run_bench([folder / "core.v"], "core", "pllonn.scripts.benchmarks.simulators", folder)
     wanted, slow = pickle.loads((folder / "result").read_bytes())
-    with closing(RtlEngine()) as engine:
+    with RtlEngine() as engine:
         found, fast = _timed(engine.driver(program.design), program)
     equal = all(np.array_equal(value, vars(wanted)[name]) for name, value in vars(found).items())
     return [neurons, f"{slow:.1f}", f"{fast:.4f}", f"{slow / fast:,.0f}", "yes" if equal else "NO"]

@@ -5,14 +5,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
-import numpy as np
 
 from pllonn import glyphs
 from pllonn.atomic import write_new_files
 from pllonn.engines import open_engine
 from pllonn.errors import DeviceError
 from pllonn.files.patterns.images import as_png
-from pllonn.memory.recalls import Recall
 from pllonn.network import Network, train
 from pllonn.patterns import flip
 from pllonn.scripts.options import (
@@ -66,10 +64,11 @@ def command(
 
     engine_choices.setdefault("name", "rtl")
     with open_engine(**engine_choices) as engine:
-        result = network.recall(probe, engine=engine)[0]
-        checked = engine.name != "model"
-        if checked:
-            _check(result, network, probe, engine_choices)
+        recalls = network.recall(probe, engine=engine)
+    result, runs, checked = recalls[0], recalls.runs, engine.name != "model"
+    with open_engine(build=runs.design.build, lag=runs.design.lag) as model:
+        if checked and not runs.agrees_with(network.recall(probe, engine=model).runs).all():
+            raise DeviceError("the gateware and the model differ: run `pllonn verify`")
     if as_json:
         print_json(
             {
@@ -87,15 +86,6 @@ def command(
     click.echo(f"\nEngine {engine.name}: {result}.")
     if checked:
         click.echo("Its pattern, lock time, phases and frequencies equal the model's.")
-
-
-def _check(result: Recall, network: Network, probe: Spins, choices: dict[str, Any]) -> None:
-    shared = {name: choices[name] for name in ("build", "lag") if name in choices}
-    with open_engine("model", **shared) as model:
-        expected = network.recall(probe, engine=model)[0]
-    for name in ("pattern", "outcome", "periods", "phases", "frequencies"):
-        if not np.array_equal(getattr(result, name), getattr(expected, name)):
-            raise DeviceError(f"the gateware and the model differ in {name}: run `pllonn verify`")
 
 
 def _save(folder: Path, network: Network, probe: Spins) -> list[Path]:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -41,9 +40,11 @@ def command(
     """Redraw a figure of the papers on any engine, and write its data beside it."""
     record = output / f"{name}.json"
     _refuse_strangers(record, [record.name, f"{name}.png", f"{name}.csv"])
+    # The figures of Citko and Sienko run on the filter core, and the others on the network's.
+    opener: Any = open_filter_engine if EXPERIMENTS[name][0].startswith("citko:") else open_engine
     # Files appear only once the whole experiment has succeeded.
     with scratch_folder(output, output) as scratch:
-        with _open(name, engine_choices) as engine, options.progress_bar(1, name) as progress:
+        with opener(**engine_choices) as engine, options.progress_bar(1, name) as progress:
             bench = Bench(name, scratch, engine, engine_choices, seed, trials, progress)
             measured = load(name)(bench)
         files = sorted(path.name for path in bench.folder.iterdir())
@@ -66,12 +67,6 @@ def command(
         return
     _show(json.loads(text)["measured"])
     click.echo(f"Wrote {', '.join(str(output / file) for file in [*files, record.name])}")
-
-
-def _open(name: str, choices: dict[str, Any]) -> AbstractContextManager[Any]:
-    """The figures of Citko and Sienko run on the filter core, and the others on the network's."""
-    filters = EXPERIMENTS[name][0].startswith("citko:")
-    return open_filter_engine(**choices) if filters else open_engine(**choices)
 
 
 def _refuse_strangers(record: Path, names: Iterable[str]) -> None:

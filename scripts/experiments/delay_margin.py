@@ -1,7 +1,7 @@
 """Recall against delay spread, for each of the four designs."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, closing, nullcontext
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
@@ -12,13 +12,12 @@ from pllonn.errors import InputError
 from pllonn.files.table_output import write_csv
 from pllonn.lab.analysis import HOLD_PERIODS
 from pllonn.lab.remedies import DESIGNS, try_design
-from pllonn.lab.workers import as_finished, process_pool, useful_workers
+from pllonn.lab.workers import as_finished, process_pool, shareable, useful_workers
 from pllonn.network import Network, train
 from pllonn.patterns import random_patterns
 from pllonn.plots.laboratory import draw_margin
 from pllonn.plots.style import figure
 from pllonn.plots.sweeps import RECALL_LABEL
-from pllonn.program.records import Engine
 from pllonn.scripts.experiments import Bench, shi
 from pllonn.settings import Settings, Spread
 
@@ -30,7 +29,6 @@ ENOUGH = 0.95
 GIVE_UP = 2
 
 Rows = list[dict[str, Any]]
-Opener = Callable[[], AbstractContextManager[Engine]]
 
 
 @dataclass(frozen=True)
@@ -70,11 +68,9 @@ def draw(bench: Bench) -> dict[str, Any]:
 def _measure(bench: Bench, chosen: list[Case]) -> dict[str, Rows]:
     """Each curve is a job for one core."""
     curves = list(product(chosen, DESIGNS))
-    choices = bench.engine_choices
-    workers = 1 if choices is None else min(useful_workers(choices), len(curves))
-    engine: Opener = (
-        partial(open_engine, **choices or {}) if workers > 1 else lambda: nullcontext(bench.engine)
-    )
+    shared = bench.engine_choices is not None and shareable(bench.engine_choices)
+    engine = bench.engine_choices or {} if shared else {"name": bench.engine}
+    workers = min(useful_workers(engine), len(curves))
     jobs = {
         index: partial(_curve, case, design, SPREADS, bench.trials or TRIALS, engine)
         for index, (case, design) in enumerate(curves)
@@ -99,12 +95,12 @@ def _curve(
     design: str,
     spreads: Sequence[float],
     trials: int,
-    opener: Opener,
+    choices: dict[str, Any],
 ) -> tuple[Rows, list[str]]:
     """One design's rows and notes, as far as the core reaches and anything is recalled."""
     rows: Rows = []
     notes: list[str] = []
-    with opener() as engine:
+    with open_engine(**choices) as engine:
         for spread in spreads:
             settings = replace(case.settings, delay=Spread(0, spread))
             try:

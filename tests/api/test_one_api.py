@@ -1,5 +1,6 @@
 """What every entry point has in common: engines, paths and progress."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -82,3 +83,13 @@ def test_every_reader_takes_any_path(tmp_path, kind):
     assert pllonn.read_delays(written("delays.csv", "3\n5\n")).per_neuron == (3, 5)
     assert pllonn.read_graph(written("graph.txt", "a b\nb c\n")) is not None
     assert pllonn.read_qubo(written("qubo.csv", "1,-2\n0,1\n")) is not None
+
+
+def test_runs_agree_only_where_everything_but_the_clocks_does():
+    runs = NETWORK.recall(PROBES).runs
+    phases = runs.phases.copy()
+    phases[1, 3] += 1
+    other = replace(runs, phases=phases, clocks=np.arange(6))
+    assert runs.agrees_with(other).tolist() == [True, False, True, True, True, True]
+    unlocked = replace(runs, settled=np.full(6, np.nan))
+    assert unlocked.agrees_with(unlocked).all() and not unlocked.agrees_with(runs).any()

@@ -20,7 +20,7 @@ from pllonn.network import train
 from pllonn.patterns import flip, random_patterns
 from pllonn.program import plan
 from pllonn.registers import Command, Status, core_registers
-from pllonn.scripts.benchmarks.link import same_runs, sessions_under_faults
+from pllonn.scripts.benchmarks.link import sessions_under_faults
 from pllonn.settings import Settings, Spread
 from pllonn.sim.emulator import CLOCK_HZ, EmulatedBoard, quick_to_emulate
 from pllonn.sim.emulator.link_faults import FaultyLine, Unplugged
@@ -59,7 +59,7 @@ def test_letters_through_emulate_are_the_models(cli, tmp_path):
             found = network.recall(probes, engine=board)
         assert cli.json("demo", "--engine", "board", "--port", announced["port"])["equals_model"]
     assert Design(**announced["design"]) == LETTERS_CORE
-    assert same_runs(found.runs, network.recall(probes).runs)
+    assert found.runs.agrees_with(network.recall(probes).runs).all()
     assert found.indices.tolist() == list(range(10))
 
 
@@ -72,7 +72,9 @@ def test_the_papers_delay_experiments_are_the_models(port, changes):
     job = flip(PAPER.patterns[0], 0.1, 0), Settings.preset("paper", **changes)
     with open_engine("board", port=port) as board:
         found = PAPER.recall(*job, engine=board, trace_every=100).runs
-    assert same_runs(found, PAPER.recall(*job, trace_every=100).runs)
+    wanted = PAPER.recall(*job, trace_every=100).runs
+    assert found.agrees_with(wanted).all() and found.notes == wanted.notes
+    np.testing.assert_equal(vars(found.trace), vars(wanted.trace))
 
 
 def test_verify_checks_a_board_with_a_smaller_network(cli, port, tmp_path):
@@ -201,7 +203,7 @@ def test_a_host_takes_over_from_one_that_left_a_run_going():
     )
     probe = flip(PAPER.patterns[0], 0.1, 0)
     found = PAPER.recall(probe, engine=Driver(LinkBus(board)))
-    assert same_runs(found.runs, PAPER.recall(probe).runs)
+    assert found.runs.agrees_with(PAPER.recall(probe).runs).all()
     board.run(1, reset=True)
     with pytest.raises(DeviceError, match="was reset"):
         PAPER.recall(probe, engine=first)

@@ -32,7 +32,7 @@ BAUD = 3_000_000
 
 @pytest.fixture(scope="module")
 def icebreaker(tmp_path_factory):
-    """The report of the paper's network, built with the whole neuron."""
+    """The report of the paper's network, in the `full` build."""
     folder = tmp_path_factory.mktemp("icebreaker")
     PAPER.save(folder / "paper.npz")
     np.save(folder / "probe.npy", PROBE)

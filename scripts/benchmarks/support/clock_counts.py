@@ -51,5 +51,6 @@ def count_clocks(design: Design, job: Job, preset: str) -> Count:
     assert rtl.clocks is not None
     median, slow = np.percentile(rtl.clocks, [50, 95])
     exact = rtl.locked & (rtl.patterns == job.targets).all(axis=1)
-    alike = (rtl.periods == model.periods) & (rtl.patterns == model.patterns).all(axis=1)
-    return Count(float(median), float(slow), float(exact.mean()), float(alike.mean()))
+    return Count(
+        float(median), float(slow), float(exact.mean()), float(rtl.agrees_with(model).mean())
+    )

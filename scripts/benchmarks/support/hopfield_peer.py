@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pllonn.memory.quantise import Weights
-from pllonn.types import Spins
+from pllonn.types import Spins, Weights
 
 Vector = NDArray[np.float32]
 
