@@ -66,7 +66,8 @@ def _translate(component: "Component", folder: Path, traceable: bool) -> None:
     script = ["read_rtlil design.il", "hierarchy -top top", *keep_repeated(text)]
     script += ["proc -norom", "flatten"]
     if not traceable:
-        script += ["opt_expr -keepdc", "opt_clean -purge"]
+        # No harness reads a core's `outputs`, and thousands of them would take most of the time.
+        script += ["delete -output top/outputs", "opt_expr -keepdc", "opt_clean -purge"]
     script.append(f"write_cxxrtl -noflatten -g{4 if traceable else 1} design.cc")
     tools.run_yosys("; ".join(script), folder)
     source = folder / "design.cc"
