@@ -59,6 +59,7 @@ def test_a_frame_without_samples_does_not_shift_the_later_ones(file, text, line)
     [
         "Run 3,\n,\na,b\n1.5,2\n3,4\n,\n,\n",
         "t,a,b\n0,1.5,2\n,,\n1,3,4\n",
+        "time,440,880\nJan 4,1.5,2\nJan 5,3,4\n",
         ",a,b\n1.5,2\n3,4\n",
         '"left\nside",b\n1.5,2\n3,4\n',
     ],
@@ -85,6 +86,10 @@ def test_a_quoted_name_may_hold_a_line_break(file):
     assert next(iter(read_graph(file('"New\nYork",Rome,2\nRome,Lima,1\n')).labels)) == "New York"
     with pytest.raises(InputError, match="line 2: a quote is not closed"):
         read_graph(file('a,b,2\n"b,c,1\nc,a,1\n'))
+
+
+def test_accents_are_the_same_however_they_are_stored(file):
+    assert read_patterns(file("Zoe\u0308,1,0,1\nB,0,1,1\n")).names == ("Zo\u00eb", "B")
 
 
 def test_a_title_may_start_with_a_number(file):

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from pllonn import qubo, read_graph, read_qubo
+from pllonn import read_graph, read_qubo
 from pllonn.errors import InputError
 
 MATRIX = np.array([[0, 5, 0, 2], [5, 0, -7, 0], [0, -7, 0, 1.5], [2, 0, 1.5, 0]])
@@ -157,8 +157,9 @@ def test_names_survive_any_usual_encoding(tmp_path, encoding):
 
 
 def test_the_largest_qubo_is_named(file):
-    with pytest.raises(InputError, match="32,767 variables, not 32,768"):
-        qubo(read_qubo(file("32768 1\n1 2 1\n")))
+    assert len(read_qubo(file("32768 1\n1 2 1\n")).labels) == 32768
+    with pytest.raises(InputError, match=r"1 to 32,768 nodes .* not 32,769"):
+        read_qubo(file("32769 1\n1 2 1\n"))
 
 
 @pytest.mark.parametrize(

@@ -65,25 +65,17 @@ def read_delay_table(path: Path, header: bool | None) -> tuple[Floats, str]:
     units = {unit for column in kept for unit in sheet.units[column]}
     for k, cells in table.texts.items():
         words = {cell.lower() for cell in cells if cell}
-        units |= (
-            words if names[k] in ("unit", "units") or (k - 1 in kept and words <= UNITS) else set()
-        )
-    headings = [" ".join(row[k] for k in kept) for row in (form.units, form.names) if row]
-    titles = sheet.head[: max(0, form.start - len(headings))]
-    around, first = (
-        sheet.comments | {at: " ".join(row) for at, row in titles},
-        sheet.head[form.start][0],
-    )
+        if names[k] in ("unit", "units") or (k - 1 in kept and words <= UNITS):
+            units |= words
+    texts = [" ".join(row[k] for k in kept) for row in (form.units, form.names) if row]
+    titles = {at: " ".join(row) for at, row in sheet.head[: max(0, form.start - len(texts))]}
+    around, top = sheet.comments | titles, sheet.head[form.start][0]
     # The nearest text above the delays counts first, and those below them last.
-    lines = sorted(around, key=lambda line: (line > first, abs(line - first)))
-    texts = [
-        *table.labels[-1:] * (len(table.labels) <= 2),
-        *headings,
-        *map(around.__getitem__, lines),
-    ]
+    texts += [around[at] for at in sorted(around, key=lambda at: (at > top, abs(at - top)))]
+    row_name = table.labels[-1:] if len(table.labels) <= 2 else []
     # A corner such as "from\to" says that each row holds the wires that leave a neuron.
     values = values.T if _SOURCE_CORNER.fullmatch(names[0]) else values
-    return values, one_unit(units, path) or named_unit(texts, path)
+    return values, one_unit(units, path) or named_unit(row_name + texts, path)
 
 
 def _columns_to_keep(sheet: Sheet, names: Cells) -> list[int]:

@@ -7,18 +7,12 @@ from pathlib import Path
 
 from pllonn.errors import InputError
 
-_PREFIXES = {
-    ("",): 1.0,
-    ("m", "milli"): 1e-3,
-    ("u", "µ", "μ", "micro"): 1e-6,
-    ("n", "nano"): 1e-9,
-    ("p", "pico"): 1e-12,
-    ("f", "femto"): 1e-15,
-}
+# Each step is a thousandth of the one before.
+_PREFIXES = ("", "m milli", "u µ μ micro", "n nano", "p pico", "f femto")
 SECONDS = {
-    prefix + word: scale
-    for prefixes, scale in _PREFIXES.items()
-    for prefix in prefixes
+    prefix + word: 1 / 1000**step
+    for step, prefixes in enumerate(_PREFIXES)
+    for prefix in prefixes.split(" ")
     for word in ("s", "sec", "secs", "second", "seconds")
     # "The second layout" names no unit.
     if (prefix, word) != ("", "second") and (word != "s" or len(prefix) < 2)

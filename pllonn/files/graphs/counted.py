@@ -5,11 +5,24 @@ from itertools import chain, islice
 from pllonn.files.graphs.lists import Contents
 from pllonn.files.graphs.sized import announced_size, read_sized
 from pllonn.files.matrices import read_square
-from pllonn.files.tables.cells import to_number
-from pllonn.files.tables.sheets import Sheet
+from pllonn.files.tables.cells import is_number, to_number
+from pllonn.files.tables.sheets import Row, Sheet
 
 
-def read_counted_matrix(sheet: Sheet) -> Contents:
+def read_counted(
+    sheet: Sheet, rows: list[Row], layout: str | None, problem: int | None
+) -> Contents | None:
+    """Read a sheet if its first ``rows`` below any titles start with one number."""
+    widths = [len(cells) for _, cells in rows]
+    if len(rows) < 2 or not widths[0] == 1 < widths[1] or not is_number(rows[1][1][0]):
+        return None
+    sheet.head = rows
+    if widths[1] == 2 and widths != [1, 2, 2] and layout != "matrix":
+        return _read_one_of_several(sheet, problem)
+    return _read_matrix(sheet)
+
+
+def _read_matrix(sheet: Sheet) -> Contents:
     """Read a sheet whose first row counts the rows of its matrix."""
     line, (size,) = sheet.head.pop(0)
     values = read_square(sheet, False).values
@@ -18,7 +31,7 @@ def read_counted_matrix(sheet: Sheet) -> Contents:
     return Contents(values)
 
 
-def read_one_of_several(sheet: Sheet, problem: int | None) -> Contents:
+def _read_one_of_several(sheet: Sheet, problem: int | None) -> Contents:
     """Read a sheet whose first row counts its problems, each of which has a size line."""
     rows = sheet.rows()
     line, (cell,) = next(rows)

@@ -8,7 +8,7 @@ import numpy as np
 
 from pllonn.errors import InputError
 from pllonn.files.graphs.columns import node_columns, weight_column
-from pllonn.files.graphs.counted import read_counted_matrix, read_one_of_several
+from pllonn.files.graphs.counted import read_counted
 from pllonn.files.graphs.documents import TUPLE
 from pllonn.files.graphs.lists import Contents, is_index, read_edges
 from pllonn.files.graphs.sized import read_sized
@@ -49,12 +49,8 @@ def read_layout(
         rows[0] = rows[0][0], re.split(r"[\s,;]+", rows[0][1][0])
     named = any(node_columns(cells) for _, cells in sheet.head[: len(sheet.head) - len(rows)])
     widths = [len(cells) for _, cells in rows]
-    counted = widths[:1] == [1] < widths[1:2] and is_number(rows[1][1][0])
-    if counted and layout != "list" and not named:
-        sheet.head = rows
-        if widths[1] == 2 and widths != [1, 2, 2] and layout != "matrix":
-            return read_one_of_several(sheet, problem)
-        return read_counted_matrix(sheet)
+    if layout != "list" and not named and (counted := read_counted(sheet, rows, layout, problem)):
+        return counted
     edgeless = widths == [2] and rows[0][1][1] == "0"
     sized = widths[:1] == [2] and (max(widths) > 2 or edgeless) and not named
     if layout == "biqmac" or (sized and not layout):
@@ -65,9 +61,8 @@ def read_layout(
         table = read_square(sheet, header)
         choices = table.labels, table.header
         labels = next((names for names in choices if len(set(names)) == len(table.values)), [])
-        return Contents(
-            table.values, [*map(int, labels)] if all(map(str.isdecimal, labels)) else labels
-        )
+        numbered = all(map(str.isdecimal, labels))
+        return Contents(table.values, list(map(int, labels)) if numbered else labels)
     sheet.refuse_numbered()
     listed = read_edges(sheet, header)
     if form.width == 2 and not (layout or named or header) and isinstance(listed.labels[0], int):
@@ -115,12 +110,11 @@ def _holds_matrix(sheet: Sheet, bits: bool) -> bool:
         return len(form.numeric) >= 3 and len(body) <= width + 1
     headed = form.numbered and len(body) == width + 1 and sheet.separator != " "
     body = [cells[len(form.index) :] for cells in body[headed:]]
-    values = [[to_number(cell) for cell in cells] for cells in body]
-    if len(body) != width or any(len(row) != width or None in row for row in values):
+    if len(body) != width or not all(len(row) == width == sum(map(is_number, row)) for row in body):
         return False
     if width == 1 or not all(is_index(cell) for cells in body for cell in cells[:2]):
         return True
-    square = np.array(values)
+    square = np.array([[to_number(cell) for cell in cells] for cells in body])
     # A graph's matrix is symmetric or a triangle, and a QUBO's may be anything.
     both_halves = np.tril(square, -1).any() and np.triu(square, 1).any()
     usual = (bits and not both_ways) or (square == square.T).all() or not both_halves

@@ -1,6 +1,7 @@
 """What is asked of a file of patterns, and what it gives."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -65,5 +66,6 @@ class Contents:
 def as_label(cell: object) -> str:
     """A name or class as text. Programs that write every number as a float write 7 as 7.0."""
     text = (cell.decode("latin-1") if isinstance(cell, bytes) else str(cell)).strip()
+    text = unicodedata.normalize("NFC", text)  # macOS stores accents apart.
     number = to_number(text) if "." in text or "," in text or not text.isascii() else None
     return f"{number:.0f}" if number is not None and number.is_integer() else text

@@ -8,7 +8,7 @@ import numpy as np
 
 from pllonn.errors import InputError
 from pllonn.files.patterns.contents import Contents, Request
-from pllonn.files.patterns.rows import MAX_VALUES, arrange, block_height
+from pllonn.files.patterns.rows import MAX_VALUES, arrange, block_heights
 from pllonn.files.tables.cells import COMMENT, find_separator, split_cells
 from pllonn.files.tables.lines import Line
 
@@ -20,14 +20,10 @@ _EMPTY = re.compile(rf"{_PUNCTUATION.pattern}*$")
 
 def is_drawing(head: list[Line]) -> bool:
     """Whether at least half of these lines, comments apart, are drawn."""
-    separator = _separator(text for _, text in head)
+    separator = find_separator([text for _, text in head])
     others = [text for _, text in head if _drawn_row(text, separator) is None]
     drawn = len(head) - len(others)
     return drawn >= max(1, sum(not (_EMPTY.match(text) or COMMENT.match(text)) for text in others))
-
-
-def _separator(lines: Iterable[str]) -> str:
-    return find_separator([text for text in lines if text.strip()])
 
 
 def _drawn_row(line: str, separator: str) -> str | None:
@@ -53,7 +49,7 @@ def read_drawing(path: Path, source: Iterable[Line], request: Request) -> Conten
         if (size := size + len(line) + 32) > MAX_VALUES:
             raise InputError(f"{path}: is too large: it may hold {MAX_VALUES:,} values")
         lines[number] = line
-    separator = _separator(lines.values())
+    separator = find_separator([*lines.values()])
     rows = {at: row for at, line in lines.items() if (row := _drawn_row(line, separator))}
     for number, line in lines.items():
         if number not in rows and _is_damaged_row(line, number - 1 in rows):
@@ -96,7 +92,7 @@ def _spaces_as_white(rows: dict[int, str], lines: dict[int, str]) -> dict[int, s
         width = lengths.pop()
         rows = rows | {number: "" for number, line in lines.items() if line == " " * width}
     numbers = sorted(rows)
-    if not block_height(np.array(numbers)):
+    if not block_heights(np.array(numbers))[1]:
         between = range(numbers[0], numbers[-1] + 1)
         numbers = [at for at in between if at in rows or _EMPTY.match(lines[at])]
     return {number: rows.get(number, "").ljust(width) for number in numbers}

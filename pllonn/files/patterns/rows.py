@@ -46,9 +46,7 @@ def read_rows(sheet: Sheet, request: Request) -> Contents:
         if is_count(numbers := sorted(to_number(cell) or 0 for cell in texts[first])):
             del texts[first]  # It only numbers the rows, which may have been shuffled.
         elif {*numbers} <= {-1, 0, 1}:
-            raise InputError(
-                f"{path}: its first column may hold pixels or labels; give it a heading"
-            )
+            raise InputError(f"{path}: its first column may hold pixels; give it a heading")
     values = block.numbers
     classes = next((texts[titled[title]] for title in CLASS_TITLES if title in titled), None)
     if not classes and (column := _label_column(path, values, request)) is not None:
@@ -101,10 +99,10 @@ def arrange(
             return Contents(path, values.reshape(-1, 1, pixels))
         if columns == shape[1] and rows % shape[0] == 0:
             return Contents(path, values.reshape(-1, *shape))
-    if height := block_height(lines):
-        return Contents(path, values.reshape(-1, height, columns))
+    heights, equal = block_heights(lines)
+    if equal:
+        return Contents(path, values.reshape(-1, heights[0], columns))
     # Among pictures that agree, one with a row too few or too many is a mistake.
-    heights = _block_heights(lines)
     usual = np.bincount(heights).argmax()
     if usual > 1 and 2 * (heights == usual).sum() > len(heights) > 2:
         odd = (heights != usual).argmax()
@@ -122,11 +120,7 @@ def arrange(
     return Contents(path, values[None], note=note)
 
 
-def _block_heights(lines: NDArray) -> NDArray[np.intp]:
-    return np.diff([0, *np.flatnonzero(np.diff(lines) > 1) + 1, len(lines)])
-
-
-def block_height(lines: NDArray) -> int | None:
-    """The rows in each block, if gaps part these line numbers into equal blocks of several."""
-    heights = _block_heights(lines)
-    return int(heights[0]) if len(heights) > 1 and heights.max() == heights.min() > 1 else None
+def block_heights(lines: NDArray) -> tuple[NDArray[np.intp], bool]:
+    """The rows between gaps in these line numbers, and whether they make equal pictures."""
+    heights = np.diff([0, *np.flatnonzero(np.diff(lines) > 1) + 1, len(lines)])
+    return heights, len(heights) > 1 and heights.max() == heights.min() > 1

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pllonn.errors import InputError
+from pllonn.files.opening import open_bytes
 from pllonn.files.signals import MAX_COLUMNS, PIECE_FRAMES, Layout, Piece, find_channel
 from pllonn.files.signals.csv_output import RECORD, recorded_passes
 from pllonn.files.tables.cells import is_axis, is_number, to_number
@@ -41,16 +42,18 @@ class SignalSheet(Sheet):
         values = np.array([to_number(row[place]) for row in self.body if row[place:]], float)
         return values[np.isfinite(values)]
 
-    def _headed(self, pattern: re.Pattern[str]) -> list[int]:
-        def goes_one_way(place: int) -> bool:
-            steps = np.diff(self.column(place))
-            fewer, more = sorted([(steps > 0).sum(), (steps < 0).sum()])
-            return bool(5 * fewer <= more)  # A clock may wrap round now and then.
+    def rises_steadily(self, place: int) -> bool:
+        rises = len(values := self.column(place)) >= 10 and np.diff(values).min() > 0
+        return bool(rises) and (len(values) > 201 or is_axis(values))
 
+    def _headed(self, pattern: re.Pattern[str]) -> list[int]:
         # `T` heads times in the first column and temperatures elsewhere.
         rows = [[row[0].lower(), *row[1:]] for row in (self.form.names, self.form.units) if row]
         places = {k for row in rows for k, cell in enumerate(row) if pattern.fullmatch(cell)}
-        return [k for k in sorted(places) if k in self.form.text or goes_one_way(k)]
+        signs = {k: np.sign(np.diff(self.column(k))) for k in sorted(places)}
+        # Times go one way, though a clock may wrap round at one step in six.
+        steady = [k for k, each in signs.items() if 3 * abs(each.sum()) >= 2 * abs(each).sum()]
+        return [k for k in signs if k in self.form.text or k in steady]
 
     def refuse_unusable(self) -> None:
         if self.may_be_numbered:
@@ -95,7 +98,7 @@ def read_signal_table(
     sheet.refuse_unusable()
     if "2" not in wanted:
         _refuse_split_decimals(sheet)
-    rising = [_rises_steadily(sheet.column(k)) for k in channels[:2]]
+    rising = [sheet.rises_steadily(k) for k in channels[:2]]
     steady = rising == [True, False] and not channels[0] and not sheet.times
     if steady and not wanted:
         others = ",".join(str(number + 1) for number in range(1, len(channels)))
@@ -122,11 +125,6 @@ def read_signal_table(
     return layout, map(_piece, sheet.blocks(chosen, labels, PIECE_FRAMES))
 
 
-def _rises_steadily(values: NDArray[np.float64]) -> bool:
-    rises = len(values) >= 10 and np.diff(values).min() > 0
-    return bool(rises) and (len(values) > 201 or is_axis(values))
-
-
 def _refuse_split_decimals(sheet: Sheet) -> None:
     """A recording may start with a long silence of ``0,0``, so the rest of the file has a say."""
     try:
@@ -140,7 +138,7 @@ def _refuse_split_decimals(sheet: Sheet) -> None:
 def _count_lines(path: FilePath) -> int:
     if not Path(path).is_file():
         return 0  # A pipe can be read only once.
-    with Path(path).open("rb") as file:
+    with open_bytes(path) as file:
         return sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
 
 

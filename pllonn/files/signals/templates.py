@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from pllonn.errors import InputError
 from pllonn.files.signals import is_sound, is_table, read_signal
-from pllonn.files.signals.arrays import read_samples
+from pllonn.files.signals.arrays import read_waveforms
 from pllonn.files.signals.tables import SignalSheet
-from pllonn.files.tables.cells import is_axis, is_number
+from pllonn.files.tables.cells import is_axis, is_number, to_number
 from pllonn.types import FilePath
 
 LAYOUTS = ("rows", "columns")
@@ -36,7 +36,8 @@ def read_templates(
         if is_table(path):
             found = _read_table(SignalSheet(path, header), layout)
         else:
-            found = _read_sound(path, rate) if is_sound(path) else _read_array(path, layout)
+            rows = _read_sound(path, rate) if is_sound(path) else read_waveforms(path, layout)
+            found = [("", row.astype(float)) for row in rows[: MAX_TEMPLATES + 1]]
         stem = Path(path).stem
         for index, (name, samples) in enumerate(found):
             name = name or (stem if len(found) == 1 else f"{stem} {index + 1}")
@@ -51,29 +52,20 @@ def read_templates(
     return templates
 
 
-def _read_sound(path: FilePath, rate: int | None) -> Named:
+def _read_sound(path: FilePath, rate: int | None) -> NDArray:
     layout, pieces = read_signal(path)
     if rate not in (None, layout.rate):
         raise InputError(f"{path}: is at {layout.rate} Hz, but the signal is at {rate} Hz")
     # One piece is longer than any template.
-    return [("", row) for row in np.concatenate([each.samples for each in islice(pieces, 2)]).T]
-
-
-def _read_array(path: FilePath, layout: str | None) -> Named:
-    values = read_samples(path)
-    rows = values if layout == "rows" or (not layout and values.shape[1] > 2) else values.T
-    return [("", row.astype(float)) for row in rows[: MAX_TEMPLATES + 1]]
+    return np.concatenate([piece.samples for piece in islice(pieces, 2)]).T
 
 
 def _read_table(sheet: SignalSheet, layout: str | None) -> Named:
     sheet.refuse_unusable()
     names, named = sheet.form.names, not is_number(sheet.body[0][0])
     if (layout or _find_layout(sheet, named)) == "columns":
-        values = next(sheet.blocks(sheet.channels, rows=MAX_TEMPLATE + 1)).numbers
-        return [
-            (names[k] if names else "", row)
-            for k, row in zip(sheet.channels, values.T, strict=True)
-        ]
+        values = next(sheet.blocks(sheet.channels, rows=MAX_TEMPLATE + 1)).numbers.T
+        return list(zip([names[k] if names else "" for k in sheet.channels], values, strict=True))
     templates = []
     for line, cells in islice(sheet.rows(), MAX_TEMPLATES + 1):
         # Only named rows may differ in length. Text among the samples is a fault.
@@ -86,12 +78,10 @@ def _read_table(sheet: SignalSheet, layout: str | None) -> Named:
 def _find_layout(sheet: SignalSheet, named_rows: bool) -> str:
     sheet.refuse_split_decimals("give --layout columns")
     names, across, rows = sheet.form.names, len(sheet.channels), len(sheet.body)
-    dated = rows > 2 and _DATE.match(sheet.body[0][0])
-    # Above a column of names, a heading of times stands for the row beside it.
-    timed = sheet.times and (
-        sheet.times != [0] or not named_rows or re.match(r"\d", sheet.body[0][0])
-    )
-    if across == 1 or dated or timed:
+    first = sheet.body[0][0]
+    # Above a column of names, t,0,0.1,0.2 gives the times of each row.
+    axis = names and first[:1].isalpha() and is_axis([*map(to_number, names[1:])])
+    if across == 1 or (sheet.times and not axis) or (rows > 2 and _DATE.match(first)):
         return "columns"
     if named_rows or rows == 1:
         return "rows"

@@ -60,7 +60,7 @@ def split_cells(line: str, separator: str) -> Cells:
 
 def find_separator(lines: Sequence[str]) -> str:
     """The mark that makes most sense of the last lines. A space stands for any run of blanks."""
-    lines = [_QUOTED.sub("0", line[:2000]).strip(" ") for line in lines[-40:]]
+    lines = [_QUOTED.sub("0", line[:2000]).strip(" ") for line in [*filter(str.strip, lines)][-40:]]
 
     def sense(mark: str) -> tuple[int, bool, int, int]:
         rows = [split_cells(line, mark)[:16] for line in lines]

@@ -56,13 +56,13 @@ def find_form(
     rows: Sequence[Cells],
     header: bool | None,
     known: Callable[[Cells], object] | None,
-    remark: Callable[[int], Cells],
+    remarks: Sequence[Cells],
     spaced: bool,
     padded: bool,
 ) -> Form:
     """Judge a table by its first rows, which were ``padded`` if they ended in empty cells.
 
-    ``remark`` gives the cells of a comment above a row.
+    ``remarks`` has the cells of any comment above each row.
     """
     shapes = [tuple(k for k, cell in enumerate(row) if is_number(cell)) for row in rows]
     counts = Counter(zip(shapes, map(len, rows), strict=True))
@@ -76,8 +76,7 @@ def find_form(
     headings = _headings(rows[:start], rows[start], usual, spaced, padded)
     named = next((k for k, row in enumerate(rows[: start + 1]) if known and known(row)), None)
     corner = _corner(rows[start]) if start + 1 < len(rows) else None
-    words = remark(start)
-    remarked = len(words) == width and not any(map(is_number, words))
+    remarked = len(remarks[start]) == width and not any(map(is_number, remarks[start]))
     asked = header and not headings and (corner is not None or not remarked)
     if header is False:
         headings = []
@@ -86,17 +85,16 @@ def find_form(
     elif asked or _heads(rows[start:], corner):
         start, headings = start + 1, [rows[start]]
     elif remarked and not headings:
-        headings = [words]
+        headings = [remarks[start]]
 
-    body = rows[start:]
     lengths = [len(row) for row, shape in zip(rows, shapes, strict=True) if shape == usual]
     width = max([*lengths, *map(len, headings)])
     names, units = [*((*row, *[""] * width)[:width] for row in headings), None, None][:2]
     # One number is enough to make a column numeric, so that one with gaps is not lost unseen.
     # Only names in the first column may be numbers here and there.
     numeric = set().union(*shapes[start:]).intersection(range(width))
-    words = [row[0] for row in body if not (is_number(row[0]) or _MISSING.fullmatch(row[0]))]
-    if 2 * len(words) > len(body) or (words and names and _NAMES.fullmatch(names[0])):
+    words = [cell for cell, *_ in rows[start:] if not (is_number(cell) or _MISSING.fullmatch(cell))]
+    if 2 * len(words) > len(rows) - start or (words and names and _NAMES.fullmatch(names[0])):
         numeric.discard(0)
     blank = [bool(_INDEX.fullmatch(name)) for name in names or ()]
     index = tuple(range(blank.index(False))) if False in blank else ()
@@ -111,11 +109,9 @@ def _is_damaged(row: Cells, usual: tuple[int, ...], width: int, spaced: bool) ->
     hits = (numbers | gaps).intersection(usual)
     if len(numbers | gaps) == len(row) or (width == 1 and _MISTYPED.match(" ".join(row))):
         return True
-    if len(numbers) == len(row) - 1 > 2 or (
-        0 in numbers & hits and len(row) >= width and not spaced
-    ):
-        return True
-    return 2 * len(hits) >= len(usual) > 0 and (len(hits) > 1 or len(row) == width)
+    starts_well = 0 in numbers & hits and len(row) >= width and not spaced
+    half_right = 2 * len(hits) >= len(usual) > 0 and (len(hits) > 1 or len(row) == width)
+    return starts_well or half_right or len(numbers) == len(row) - 1 > 2
 
 
 def _headings(
@@ -153,16 +149,15 @@ def _heads(rows: Sequence[Cells], corner: Cells | None) -> bool:
     if not down or first == down[0]:
         return False
     times = [k for k, name in enumerate(rows[0][: len(rows[1])]) if TIME.fullmatch(name.lower())]
-    if any(re.match(r"[-+.]?\d", rows[1][k]) for k in times):
-        return True
-    if first and (0 in times or _CORNER.fullmatch(first)) and is_axis([*map(to_number, others)]):
-        return True
+    axis = first and (0 in times or _CORNER.fullmatch(first)) and is_axis([*map(to_number, others)])
+    # A mere s or t may be a node, so it needs a number under it.
+    if axis or any(re.match(r".*\d" if rows[0][k][1:] else r"\W?\d", rows[1][k]) for k in times):
+        return True  # As in t,0,0.1,0.2 or in time,440,880.
     if len(rows[0]) != len(rows[1]):
         return False
     numbers = [float(cell) for cell in rows[0] if cell.isdecimal()]
     # After a short count, as an edge's 0,1,2 is, only a usual title makes a header.
-    last = rows[0][-1]
-    titled = _CORNER.fullmatch(last) or (len(numbers) > 7 and last.isidentifier())
+    titled = _CORNER.fullmatch(rows[0][-1]) or (len(numbers) > 7 and rows[0][-1].isidentifier())
     if len(numbers) > 2 and is_count(numbers) and titled:
         return True  # As pandas writes 0,1,2,label.
     if _CORNER.fullmatch(first):

@@ -59,10 +59,9 @@ def read_table(sheet: Sheet, fits: Callable[[tuple], bool], columns: Columns = (
         labels = []
 
     (rows, width), named = values.shape, neuron_column(header)
-    in_the_way = [0, 1][: 1 + (width == 2)] * (not fits(values.shape) and fits((rows, width - 1)))
-    column = next(
-        (k for k in (in_the_way if named is None else [named]) if _numbers(values[:, k])), None
-    )
+    spare = not fits(values.shape) and fits((rows, width - 1))
+    suspects = [named] if named is not None else range(spare * (2 if width == 2 else 1))
+    column = next((k for k in suspects if _numbers(values[:, k])), None)
     heads = fits((rows - 1, width)) and (form.numbered or (column is None and _numbers(values[0])))
     if heads and fits(values.shape):
         sheet.refuse_numbered(always=width > 2)

@@ -103,16 +103,13 @@ class Sheet:
             header: Whether the first row below any titles is a header, if the user has said.
             known: Recognises a header by its words, for tables whose data may be words too.
         """
-
-        def remark(row: int) -> Cells:
-            # numpy.savetxt writes its header as a comment.
-            text = self.comments.get(self.head[row][0] - 1, "")
-            return self.split(text.lstrip("# ")) if text.startswith("#") else []
-
         rows = [cells for _, cells in self.head]
+        # numpy.savetxt writes its header as a comment.
+        above = (self.comments.get(line - 1, "").partition("#")[2] for line, _ in self.head)
+        remarks = [self.split(text.lstrip("# ")) for text in above]
         if rows:
             padded = self._top[self.head[-1][0]].endswith((self.separator, '""'))
-            self.form = find_form(rows, header, known, remark, self.separator == " ", padded)
+            self.form = find_form(rows, header, known, remarks, self.separator == " ", padded)
         if self.form.start == len(rows):
             raise InputError(f"{self.path}: has no rows of data")
         return self.form
