@@ -92,6 +92,10 @@ def test_accents_are_the_same_however_they_are_stored(file):
     assert read_patterns(file("Zoe\u0308,1,0,1\nB,0,1,1\n")).names == ("Zo\u00eb", "B")
 
 
+def test_a_pattern_may_be_called_as_times_are(file):
+    assert read_patterns(file("T,1,0,1,1\n7,0,1,1,0\nL,1,1,0,0\n")).names == ("T", "7", "L")
+
+
 def test_a_title_may_start_with_a_number(file):
     matrix = [[0, 4, 2], [4, 0, 3], [2, 3, 0]]
     assert read_matrix(file("2024, run B\n0,4,2\n4,0,3\n2,3,0\n")).tolist() == matrix

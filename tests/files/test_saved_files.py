@@ -102,8 +102,13 @@ def test_the_header_option_settles_a_delay_file(cli, tmp_path, command):
     more = [tmp_path / "p.npy"] if command == "recall" else ["--trials", 1]
     run = (command, tmp_path / "two.npz", *more, "--delay", tmp_path / "d.csv")
     assert "--header or --no-header" in cli.error(*run)
-    assert "delay matrix" not in cli(*run, "--header").stderr
-    assert "delay matrix" in cli(*run, "--no-header").stderr
+    results = []
+    for option, delays in (("--header", [45, 0]), ("--no-header", [[0, 1], [45, 0]])):
+        np.save(tmp_path / "d.npy", delays)
+        found, meant = cli(*run, option), cli(*run[:-1], tmp_path / "d.npy")
+        assert (found.stdout, found.stderr) == (meant.stdout, meant.stderr)
+        results.append(found.output)
+    assert results[0] != results[1]
 
 
 def test_an_array_is_chosen_by_its_name_which_may_give_the_unit(tmp_path):

@@ -150,9 +150,9 @@ def _heads(rows: Sequence[Cells], corner: Cells | None) -> bool:
         return False
     times = [k for k, name in enumerate(rows[0][: len(rows[1])]) if TIME.fullmatch(name.lower())]
     axis = first and (0 in times or _CORNER.fullmatch(first)) and is_axis([*map(to_number, others)])
-    # A mere s or t may be a node, so it needs a number under it.
-    if axis or any(re.match(r".*\d" if rows[0][k][1:] else r"\W?\d", rows[1][k]) for k in times):
-        return True  # As in t,0,0.1,0.2 or in time,440,880.
+    timed = any(re.match(r".*\d" if rows[0][k][1:] else r"\W?\d", rows[1][k]) for k in times)
+    if axis or (timed and len({*others}) == len(others)):
+        return True  # As in t,0,0.1,0.2 or time,440,880, but not in a pattern such as T,1,0,1.
     if len(rows[0]) != len(rows[1]):
         return False
     numbers = [float(cell) for cell in rows[0] if cell.isdecimal()]
