@@ -66,7 +66,8 @@ def command(
     with open_engine(**engine_choices) as engine:
         recalls = network.recall(probe, engine=engine)
     result, runs, checked = recalls[0], recalls.runs, engine.name != "model"
-    with open_engine(build=runs.design.build, lag=runs.design.lag) as model:
+    shared = {name: engine_choices[name] for name in ("build", "lag") if name in engine_choices}
+    with open_engine(**shared) as model:
         if checked and not runs.agrees_with(network.recall(probe, engine=model).runs).all():
             raise DeviceError("the gateware and the model differ: run `pllonn verify`")
     if as_json:
