@@ -207,8 +207,11 @@ class Design:
 
     def require_buildable(self) -> None:
         """Refuse a design that only the model can run."""
-        most = ARRAYS[self.array].most_neurons
-        require_within(f"neurons in gateware with the {self.array} array", self.neurons, 2, most)
+        if self.neurons > (most := ARRAYS[self.array].most_neurons):
+            raise InputError(
+                f"neurons in gateware with the {self.array} array must be from 2 to {most}, "
+                f"not {self.neurons}; --array wires holds more"
+            )
         require_within("wires in gateware", self.wires, 0, MAX_WIRES)
 
     @property

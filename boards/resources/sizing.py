@@ -9,7 +9,7 @@ from math import ceil
 from typing import Any
 
 from pllonn.boards.resources.parts import ECP5, GOWIN, ICE40, XILINX7, Family, Part, Resources
-from pllonn.design import ARRAYS, Design
+from pllonn.design import ARRAYS, MAX_WIRE_LANES, PIPELINED_FOLD, Design
 from pllonn.hdl.synapses import array_kind
 from pllonn.state import state_fields, trim_fields
 
@@ -98,7 +98,11 @@ def design_for(part: Part, *, linked: bool = False, **choices: Any) -> Design:
     if not ARRAYS[design.array].folds:
         return design
     folds, columns = [design.fold], [design.columns]
-    if not choices.get("fold"):
+    if not choices.get("fold") and design.wired:
+        least = min(PIPELINED_FOLD, design.neurons)
+        lanes = (1 << n for n in reversed(range(MAX_WIRE_LANES.bit_length())))
+        folds = [max(least, ceil(design.neurons / count)) for count in lanes]
+    elif not choices.get("fold"):
         doubled = (1 << n for n in range(design.fold.bit_length(), design.neurons.bit_length()))
         # Each is then cut to the least that needs no more lanes.
         folds += [ceil(design.neurons / ceil(design.neurons / n)) for n in doubled]
@@ -123,12 +127,17 @@ def advice(design: Design, part: Part, used: Resources, *, linked: bool = False)
         name: max(1, n / guess[name]) if guess[name] else 1 for name, n in asdict(used).items()
     }
 
+    def wires_for(neurons: int) -> int:
+        """As many for each neuron as before."""
+        return min(ceil(design.wires * neurons / design.neurons), neurons**2)
+
     def most_neurons(build: str) -> int:
         least = _SHORTFALL if build == "lean" or part.family is GOWIN else 1
         factors = errors | {"luts": max(errors["luts"], least)}
 
         def too_big(neurons: int) -> bool:
             fields = {"build": build, "neurons": neurons, "fold": 0, "columns": 0}
+            fields["wires"] = wires_for(neurons)
             smaller = design_for(part, linked=linked, **asdict(design) | fields)
             needed = estimate(smaller, part.family, linked=linked)
             return bool(_scaled(needed, factors).beyond(part.usable))
@@ -138,7 +147,8 @@ def advice(design: Design, part: Part, used: Resources, *, linked: bool = False)
     offers = []
     for build in dict.fromkeys((design.build, "lean")):
         if (neurons := most_neurons(build)) >= 2:
-            offers.append(f"--neurons {neurons} --build {build}")
+            wires = f" --wires {wires_for(neurons)}" if design.wired else ""
+            offers.append(f"--neurons {neurons}{wires} --build {build}")
     if not offers:
         return "try the event array or narrower weights"
     return f"by estimate, {' or '.join(offers)} would fit, without --fold or --columns"
