@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from pllonn.sim.model.synapses import Synapses
 from pllonn.sim.orthogonal.model import FilterModel
 from pllonn.sim.rtl import RtlEngine
 from pllonn.state import annealer_fields, oscillator_fields
-from pllonn.types import Progress, no_progress
+from pllonn.types import Integers, Progress, no_progress
 
 
 class Mismatch(PllonnError, AssertionError):
@@ -40,8 +41,8 @@ def compare(
     core's pipelines are full. ``twins`` model a user's ``loop_filter`` or ``detector``.
     """
     if isinstance(program, FilterProgram):
-        axes = (f"ring of {program.ring}, run", "stage", "block", "channel")
-        _require_equal(driver.execute(program), FilterModel().execute(program), lambda _: axes)
+        wanted = FilterModel().execute(program)
+        _require_equal(driver.execute(program), wanted, partial(_in_filter, program))
         return len(program.deviations) * sum(each.settle + each.window for each in program.stages)
     driver = driver.driver(program.design) if isinstance(driver, RtlEngine) else driver
     expected = ModelEngine(**twins).execute(program)
@@ -50,7 +51,7 @@ def compare(
     driver.load(stepped)
     for run, ticks in enumerate(expected.ticks.tolist()):
         _compare_ticks(driver, stepped, run, ticks, Twins(**twins), progress)
-    _require_equal(driver.execute(program), expected, _record_axes)
+    _require_equal(driver.execute(program), expected, partial(_in_network, expected.ticks))
     return int(expected.ticks.sum())
 
 
@@ -92,17 +93,24 @@ def _compare_ticks(
         progress(1 / (ticks + 1))
 
 
-def _record_axes(name: str) -> Sequence[str]:
-    return ("at full speed, probe", *["stop"] * (name in ("scores", "phases")), "neuron")
+def _in_filter(program: FilterProgram, name: str, place: Sequence[int]) -> str:
+    run, stage, block, *channel = place
+    tick = sum(done.settle + done.window for done in program.stages[: stage + 1])
+    where = f"ring of {program.ring}, run {run + 1}, by tick {tick}, block {block + 1}"
+    return where + "".join(f", channel {index + 1}" for index in channel)
 
 
-def _require_equal(found: object, wanted: object, axes: Callable[[str], Sequence[str]]) -> None:
-    """Compare each array that the model gives. ``axes`` has the words for an array's indices."""
+def _in_network(ticks: Integers, name: str, place: Sequence[int]) -> str:
+    neuron = f", neuron {place[-1] + 1}" * (name in ("answers", "phases", "integrators"))
+    return f"probe {place[0] + 1} at full speed, tick {ticks[place[0]]}{neuron}"
+
+
+def _require_equal(found: object, wanted: object, where: Callable[..., str]) -> None:
+    """Compare each array that the model gives. ``where`` puts an array's index in words."""
     for name, ours in vars(wanted).items():
         if ours is not None and not np.array_equal(theirs := getattr(found, name), ours):
             place = tuple(np.argwhere(theirs != ours)[0])
-            where = ", ".join(f"{word} {i + 1}" for word, i in zip(axes(name), place, strict=False))
             raise Mismatch(
-                f"{where}: {name} has {theirs[place]} in the gateware "
+                f"{where(name, place)}: {name} has {theirs[place]} in the gateware "
                 f"and {ours[place]} in the model"
             )
