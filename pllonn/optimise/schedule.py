@@ -15,6 +15,8 @@ _SMALL, _LARGE = 100, 800
 _FORCE = (0.65, 0.38)
 # The first pull, in spreads, and the last, in the sums of the most weakly held node.
 _FIRST_PULL, _LAST_PULL = (1.95, 2.3), (0.7, 0.55)
+# Below this many of the least sum that is not 0, the pull turns no neuron that has a sum.
+_IDLE_PULL = 1.5
 # With more gain than these, the whole network swings in step, or the ends of its heaviest edge do.
 _MOST_COLLECTIVE_GAIN, _MOST_PAIR_GAIN = 1.5, 0.6
 # The detector saturates, so a weight counts for no more than this many of a typical node's sums.
@@ -65,10 +67,12 @@ def rule_for(problem: Scaled) -> Rule:
     periods *= max(1, force / (gain * spread) / _HARMLESS_WEAKENING)
     periods = min(periods * (_BIASED_STRETCH if biases.any() else 1), _MOST_PERIODS)
     anneals = min(_EFFORT / (nodes * periods), _MOST_RUNS, _MOST_RUNS_A_NODE * nodes)
+    least_sum = 1 if ((weights.sum(axis=1) + biases) % 2).any() else 2
+    last_pull = max(last * min(weakest, spread), _IDLE_PULL * min(least_sum, spread))
     return Rule(
         gain=gain,
         first_pull=first * spread,
-        last_pull=last * min(weakest, spread),
+        last_pull=last_pull,
         periods=round(periods / 10) * 10,
         anneals=max(1, round(anneals / _LEAST_RUNS)) * _LEAST_RUNS,
     )
