@@ -26,8 +26,9 @@ _POWER_STEPS = 40
 _PERIODS_A_NODE, _LEAST_PERIODS, _MOST_PERIODS = 1.5, 100, 5000
 # A loop that those limits make weaker than this needs longer in proportion.
 _HARMLESS_WEAKENING = 4
-# Linear terms mostly come with penalties, over whose barriers a network moves slowly.
-_BIASED_STRETCH = 4
+# Linear terms mostly come with penalties. A network crosses their barriers slowly, and they nearly
+# cancel in a good state, whose sums are then small.
+_BIASED_STRETCH, _BIASED_PULL = 4, 0.6
 # Steps of one neuron in a default job, which are a second or two on the model.
 _EFFORT = 300_000_000
 _LEAST_RUNS, _MOST_RUNS, _MOST_RUNS_A_NODE = 16, 1024, 32
@@ -67,8 +68,12 @@ def rule_for(problem: Scaled) -> Rule:
     periods *= max(1, force / (gain * spread) / _HARMLESS_WEAKENING)
     periods = min(periods * (_BIASED_STRETCH if biases.any() else 1), _MOST_PERIODS)
     anneals = min(_EFFORT / (nodes * periods), _MOST_RUNS, _MOST_RUNS_A_NODE * nodes)
-    least_sum = 1 if ((weights.sum(axis=1) + biases) % 2).any() else 2
-    last_pull = max(last * min(weakest, spread), _IDLE_PULL * min(least_sum, spread))
+    last_pull = last * min(weakest, spread)
+    if biases.any():
+        last_pull *= _BIASED_PULL
+    else:
+        least_sum = 1 if (weights.sum(axis=1) % 2).any() else 2
+        last_pull = max(last_pull, _IDLE_PULL * min(least_sum, spread))
     return Rule(
         gain=gain,
         first_pull=first * spread,
