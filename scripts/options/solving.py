@@ -116,7 +116,6 @@ def _document(solution: Solution, terms: Terms, engine: str) -> dict[str, Any]:
         "engine": engine,
         "clocks": None if search.clocks is None else int(search.clocks.sum()),
         "weight_bits": search.design.weight_bits,
-        "sum_bits": search.design.sum_bits,
         "rounding": search.rounding,
         "schedule": {"gain": settings.gain, "pull": settings.pull},
         "notes": solution.notes,
