@@ -9,6 +9,7 @@ from pllonn import Anneal, Design, Network, Settings, Spread
 from pllonn.hdl.comparator import Comparator
 from pllonn.hdl.core import Core
 from pllonn.hdl.core.lock_detector import LockDetector
+from pllonn.hdl.crossing import Crossing
 from pllonn.hdl.delay_tap import DelayTap
 from pllonn.hdl.detectors import Pfd
 from pllonn.hdl.loop_filter import PiFilter
@@ -26,6 +27,8 @@ def random_design(rng, build, array):
     choices["tap_depth"] = rng.integers(9, 14)
     if array == "event":
         choices |= {name: rng.integers(1, neurons + 1) for name in ("fold", "columns")}
+    if array == "wires":
+        choices |= {"fold": rng.integers(-(-neurons // 4), neurons + 1), "columns": 1 + neurons % 2}
     return Design(neurons, build=build, array=array, **{k: int(v) for k, v in choices.items()})
 
 
@@ -88,6 +91,42 @@ def test_random_cores_equal_the_model(seed, build, array):
     design = random_design(rng, build, array)
     programs = [random_program(rng, design, **changes) for changes in JOBS[build]]
     assert verify_verilog(Core(design), programs) >= 30 * (len(programs) - 1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("seed", "build"), list(enumerate(JOBS)))
+def test_random_cores_with_wires_equal_the_model(seed, build):
+    rng = np.random.default_rng(seed)
+    design = random_design(rng, build, "wires")
+    jobs = [*ANNEAL, PHASE_DOMAIN[0], JOBS[build][-1]] if build == "full" else JOBS[build][::2]
+    programs = [random_program(rng, design, **changes) for changes in jobs]
+    if design.delays_wires:
+        # A tap of each neuron's own, behind wires that are timed, not timed, or allowed for.
+        size, detector = design.neurons, "multiplier" if build == "multiplier" else "slip-free"
+        weights = rng.integers(-design.weight_limit, design.weight_limit + 1, (size, size))
+        for correction, feedback in (("calibrated", None), ("off", None), ("calibrated", 70)):
+            changes = {"detector": detector, "correction": correction}
+            settings = Settings(ticks=16, periods=2, delay=Spread(0, 50), **changes)
+            wires = {"wire_delays": rng.uniform(0, 130, weights.shape)}
+            wires["feedback"] = feedback and rng.uniform(0, feedback, size)
+            programs.append(
+                plan(weights, rng.choice([-1, 1], (1, size)), settings, design, **wires)
+            )
+    assert verify_verilog(Core(design), programs) >= 30 * (len(programs) - 1)
+
+
+@pytest.mark.slow
+def test_a_delayed_lattice_equals_the_model_until_it_locks(monkeypatch):
+    rng, line = np.random.default_rng(0), np.roll(np.eye(4), 1, axis=0)
+    weights = np.kron(line + line.T, np.eye(4)) + np.kron(np.eye(4), line + line.T)
+    settings = Settings(ticks=16, delay=rng.uniform(20, 90, (16, 16)), detune=Spread(-0.02, 0.02))
+    design = Design(16, 2, array="wires", tap_depth=8, fold=8, wires=64)
+    program = plan(weights.astype(int), [np.where(np.arange(16) % 7, 1, -1)], settings, design)
+    [lock_tick] = ModelEngine().execute(program).lock_ticks
+    assert verify_verilog(Core(design), [program]) == lock_tick > 16
+    plant(monkeypatch, Crossing, lambda b: (1, b.expected.eq(b.outputs[0])))
+    with pytest.raises(Mismatch, match="doubt|tap"):
+        verify_verilog(Core(design), [program])
 
 
 @pytest.mark.parametrize("choices", [{"fold": 2}, {"fold": 5}, {"array": "parallel"}])
