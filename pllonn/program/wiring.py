@@ -33,8 +33,10 @@ class Wiring(NamedTuple):
     @property
     def longest(self) -> int:
         """The longest delay of any wire or feedback."""
-        rest = [int(each.max()) for each in (self.delays, self.feedback) if each is not None]
-        return int(np.max(self.shared)) + max(rest, default=0)
+        wires = self.shared
+        if self.delays is not None:
+            wires = self.delays + np.repeat(self.shared, np.diff(self.weights.indptr))
+        return max(int(np.max(each)) for each in (wires, self.feedback) if each is not None)
 
 
 def wiring_in_ticks(

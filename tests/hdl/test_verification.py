@@ -106,8 +106,8 @@ def test_random_cores_with_wires_equal_the_model(seed, build):
         weights = rng.integers(-design.weight_limit, design.weight_limit + 1, (size, size))
         for correction, feedback in (("calibrated", None), ("off", None), ("calibrated", 70)):
             changes = {"detector": detector, "correction": correction}
-            settings = Settings(ticks=16, periods=2, delay=Spread(0, 50), **changes)
-            wires = {"wire_delays": rng.uniform(0, 130, weights.shape)}
+            settings = Settings(ticks=16, periods=2, delay=Spread(0, 45), **changes)
+            wires = {"wire_delays": rng.uniform(0, 135, weights.shape)}
             wires["feedback"] = feedback and rng.uniform(0, feedback, size)
             programs.append(
                 plan(weights, rng.choice([-1, 1], (1, size)), settings, design, **wires)
@@ -125,7 +125,7 @@ def test_a_delayed_lattice_equals_the_model_until_it_locks(monkeypatch):
     [lock_tick] = ModelEngine().execute(program).lock_ticks
     assert verify_verilog(Core(design), [program]) == lock_tick > 16
     plant(monkeypatch, Crossing, lambda b: (1, b.expected.eq(b.outputs[0])))
-    with pytest.raises(Mismatch, match="doubt|tap"):
+    with pytest.raises(Mismatch, match=r"doubt|tap"):
         verify_verilog(Core(design), [program])
 
 

@@ -86,6 +86,12 @@ def test_a_large_network_is_never_made_dense():
     assert peak < 20_000**2 / 8
 
 
+def test_a_core_holds_every_delay_below_its_depth():
+    weights, settings = np.ones((2, 2), int), Settings(delay=[[345, 345], [0, 345]])
+    program = plan(weights, [[1, 1]], settings, Design(2, array="wires", tap_depth=32))
+    assert program.wire_delays.tolist() == [0, 0, 0, 31]
+
+
 def star(neurons):
     weights = np.zeros((neurons, neurons), int)
     weights[::8] = 1
