@@ -68,7 +68,8 @@ class Blueprint:
         own = "".join(f", own {slot.replace('_', ' ')}" for slot in self.slots)
         outside = f" ({len(self.outside)} outside)" * bool(self.outside)
         return (
-            f"{design.neurons} neurons{outside}, {design.build} build, {array_kind(design).describe()}, "
+            f"{design.neurons} neurons{outside}, {design.build} build, "
+            f"{array_kind(design).describe()}, "
             f"{design.weight_bits}-bit weights{own}{', preloaded' * bool(self.preload)}"
         )
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pllonn import Core, Design, Driver, InputError, ModelEngine, Settings, plan
+from pllonn import Core, Design, Driver, InputError, ModelEngine, Network, Settings, plan
 from pllonn.boards.standalone import free_run
 from pllonn.boards.top import BoardTop
 from pllonn.bus import pack_bits
@@ -35,13 +35,15 @@ def test_pins_that_carry_inverted_outputs_negate_those_neurons_weights():
             found = driver.transact(advance + driver.read_fields(["phase"], 9))
             assert np.array_equal(driver.fields(["phase"], found)["phase"], wanted[tick]), tick
         # The host's runs keep the pace too.
-        assert driver.execute(program).clocks[0] // ticks[-1] == 9 + 3 + 32
+        assert round(driver.execute(program).clocks[0] / ticks[-1]) == 9 + 3 + 32
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("digit", [0, 1], ids=["5", "7"])
 def test_two_boards_with_ten_neurons_each_recall_the_papers_digits(digit, tmp_path):
     bench = pytest.importorskip("two_boards_bench")
+    alone = Network.from_weights(bench.NETWORK.weights[:10, :10]).recall(bench.PROBES[digit, :10])
+    assert abs(alone[0].pattern @ bench.NETWORK.patterns[digit, :10]) < 10
     sources = [tmp_path / name for name in ("first.v", "second.v", "pair.v")]
     for board, source in enumerate(sources[:2]):
         program, clock_hz = bench.program(board, digit), bench.CLOCK_HZ
@@ -63,7 +65,7 @@ def test_an_export_has_a_pin_for_each_outside_neuron(cli, tmp_path):
 
 @pytest.mark.slow
 def test_a_build_pulls_up_its_input_pins(cli, tmp_path):
-    options = "--neurons", 3, "--build", "lean", "--outside", "3,1", "--tick-rate", 1000
+    options = "--neurons", 3, "--build", "lean", "--outside", "3,1", "--tick-rate", 4000
     cli("build", "--board", "arty-a7-35", *options, "-o", tmp_path)
     constraints = (tmp_path / "pllonn_arty_a7_35.xdc").read_text()
     for bit, pin in enumerate(["D4", "D3", "G2"]):
