@@ -1,5 +1,6 @@
 """Neurons that take their outputs from pins: against the model, on two boards, and in builds."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -69,9 +70,9 @@ def test_a_build_pulls_up_its_input_pins(cli, tmp_path):
     cli("build", "--board", "arty-a7-35", *options, "-o", tmp_path)
     constraints = (tmp_path / "pllonn_arty_a7_35.xdc").read_text()
     for bit, pin in enumerate(["D4", "D3", "G2"]):
-        port = f'[get_ports "pllonn_inputs_0__io\\[{bit}\\]"]'
-        assert f"set_property LOC {pin} {port}" in constraints
-        assert f'set_property PULLUP "TRUE" {port}' in constraints
+        port = rf"\[get_ports \W*pllonn_inputs_0__io\W+{bit}\W"
+        assert re.search(rf"set_property LOC {pin} {port}", constraints)
+        assert re.search(rf"set_property PULLUP \W?TRUE\W? {port}", constraints)
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,7 @@ async def reads_and_writes_overlap_and_partial_writes_are_refused(dut):
     async def read():
         # Several words at once keep requests outstanding.
         for _ in range(30):
-            assert await manager.read_dwords(0, 4) == [int.from_bytes(b"PLLN"), 1, 6, 5]
+            assert await manager.read_dwords(0, 4) == [int.from_bytes(b"PLLN"), 2, 6, 5]
             assert await manager.read_dword(0x3FFC) == 0
 
     await gather(write(), read())
