@@ -46,6 +46,7 @@ from .orthogonal.matching import Match as Match, Template as Template, find_matc
 from .orthogonal.ring import Held as Held, MemoryRing as MemoryRing
 from .patterns import Patterns as Patterns, flip as flip, random_patterns as random_patterns
 from .patterns.pictures import Fitting as Fitting
+from .patterns.unknown import hide as hide
 from .program import (
     Program as Program,
     plan as plan,

@@ -7,16 +7,24 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from pllonn.couplings import as_couplings, require_size
+from pllonn.design import Design
 from pllonn.engines import EngineChoice
 from pllonn.errors import InputError, require_within
 from pllonn.files.network_file import DAMAGE, read_network, stored_matrix, write_network
+from pllonn.hidden import Hidden
 from pllonn.memory import delay_aware
+from pllonn.memory.baselines import hopfield
+from pllonn.memory.classify.examples import Examples, as_examples
+from pllonn.memory.classify.training import default_hidden, learn_classes
+from pllonn.memory.hidden_learning import learn_hidden
+from pllonn.memory.hidden_members import hidden_members, read_hidden
 from pllonn.memory.learning import learn
 from pllonn.memory.quantise import weight_limit
 from pllonn.memory.recalls import Recalls
+from pllonn.memory.starts import start
 from pllonn.patterns import (
     Classes,
     Patterns,
@@ -26,6 +34,8 @@ from pllonn.patterns import (
     require_unmasked,
 )
 from pllonn.patterns.pictures import Fitting
+from pllonn.patterns.unknown import as_partial, with_nan
+from pllonn.program import Program, plan
 from pllonn.settings import Delay, Settings, Spread
 from pllonn.types import FilePath, Progress, Shape, Spins, Weights, no_progress
 from pllonn.wire_delays import WireDelays
@@ -41,7 +51,8 @@ class Network:
         weights: (neurons, neurons) Integers; ``weights[i, j]`` is from neuron j to neuron i.
             They are scipy.sparse if they came so, or from a graph.
         weight_bits: Width of a signed weight.
-        patterns: (count, neurons) The stored patterns, ±1. Imported weights may come with none.
+        patterns: (count, pixels) The stored patterns, ±1. Imported weights may come with none, and
+            a classifier has a typical example of each class.
         names: One for each pattern.
         shape: (height, width) of a pattern.
         rule: The learning rule, or ``imported``.
@@ -50,6 +61,8 @@ class Network:
         classes: The class of each pattern, or ``None`` for one that came without.
         delay: Its own delays, for each neuron or each wire, which runs have unless given others.
         feedback: The degrees by which delay-aware training made each neuron's feedback late.
+        hidden: The neurons that are not pixels, if there are any.
+        examples: What a classifier learnt from.
     """
 
     weights: Weights = field(repr=False)
@@ -63,26 +76,45 @@ class Network:
     classes: Classes = ()
     delay: Delay | None = field(default=None, repr=False)
     feedback: tuple[float, ...] | None = field(default=None, repr=False)
+    hidden: Hidden | None = None
+    examples: Examples | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         require_unmasked("weights", self.weights)
         require_unmasked("patterns", self.patterns)
         object.__setattr__(self, "classes", as_classes(self.classes, len(self.names)))
-        neurons, limit = math.prod(self.shape), weight_limit(self.weight_bits)
+        neurons, limit = self.pixels + len(self.hidden or ()), weight_limit(self.weight_bits)
         _check_size(neurons, self.names, dense=isinstance(self.weights, np.ndarray))
         if self.weights.shape != (neurons, neurons) or self.weights.dtype.kind != "i":
             raise InputError(f"weights must be {neurons}x{neurons} integers")
         if self.weights.min() < -limit or self.weights.max() > limit:
             raise InputError(f"weights of {self.weight_bits} bits must lie within ±{limit}")
-        if self.patterns.shape != (len(self.names), neurons):
-            raise InputError(f"there must be a pattern of {neurons} values for each name")
+        if self.patterns.shape != (len(self.names), self.pixels):
+            raise InputError(f"there must be a pattern of {self.pixels} values for each name")
+        if self.codewords is not None and len(self.codewords) != len(self.names):
+            raise InputError("there must be a codeword for each class")
+        if self.examples:
+            self.examples.require_fit(self.pixels, len(self.names))
         object.__setattr__(self, "delay", _own_delay(self.delay, self.weights))
         if self.feedback is not None:
             object.__setattr__(self, "feedback", _own_delay(list(self.feedback), self.weights))
 
     @property
     def neurons(self) -> int:
+        """The pixels, and then any hidden neurons."""
         return self.weights.shape[0]
+
+    @property
+    def pixels(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def codewords(self) -> Spins | None:
+        return self.hidden.codewords if self.hidden else None
+
+    @property
+    def classifies(self) -> bool:
+        return self.codewords is not None
 
     @classmethod
     def from_weights(
@@ -121,6 +153,7 @@ class Network:
         try:
             height, width = map(int, header["shape"])
             source = header.get("source_shape")
+            hidden, examples = read_hidden(header, arrays, height * width)
             return cls(
                 stored_matrix(arrays, "weights", height * width),
                 int(header["weight_bits"]),
@@ -137,6 +170,8 @@ class Network:
                 header.get("classes", ()),
                 delay=stored_matrix(arrays, "delays", height * width),
                 feedback=stored_matrix(arrays, "feedback", height * width),
+                hidden=hidden,
+                examples=examples,
             )
         except DAMAGE as error:
             raise InputError(f"{path}: is damaged: {error}") from error
@@ -156,11 +191,12 @@ class Network:
             header["classes"] = self.classes
         if self.fitting.source_shape:
             header["source_shape"] = [int(side) for side in self.fitting.source_shape]
-        arrays = {"weights": self.weights, "patterns": self.patterns}
+        keys, arrays = hidden_members(self.hidden, self.examples)
+        arrays |= {"weights": self.weights, "patterns": self.patterns}
         for name, late in (("delays", self.delay), ("feedback", self.feedback)):
             if late is not None:
                 arrays[name] = late.degrees if isinstance(late, WireDelays) else np.array(late)
-        write_network(path, header, arrays)
+        write_network(path, header | keys, arrays)
 
     def settings_for(self, settings: Settings | None = None) -> Settings:
         """These settings, with the network's own delays and feedback where they give none."""
@@ -183,38 +219,49 @@ class Network:
         trace_every: float | None = None,
         progress: Progress | None = None,
     ) -> Recalls:
-        """Run the network from each probe. The keywords are those of ``pllonn.run``."""
-        from pllonn.runs.running import run
+        """Run the network from each probe. A pixel that is NaN or masked is unknown.
 
-        spins = self.as_probes(probes)
+        The keywords are those of ``pllonn.run``, and ``phases`` are the pixels'.
+        """
+        from pllonn.recalling import recall
+
         require_unmasked("phases", phases)
         if phases is not None and np.shape(phases)[-2:] == self.shape:
-            phases = np.reshape(phases, (-1, self.neurons))
-        runs = run(
-            self.weights,
-            spins,
-            self.settings_for(settings),
-            engine=engine,
-            weight_bits=self.weight_bits,
-            phases=phases,
-            detail=detail,
-            trace_every=trace_every,
-            progress=progress,
-        )
-        return Recalls(spins, runs, self.patterns, self.names, self.classes)
+            phases = np.reshape(phases, (-1, self.pixels))
+        job = self._partial(probes), self.settings_for(settings), engine, phases, progress
+        return recall(self, *job, detail=detail, trace_every=trace_every)
 
-    def as_probes(self, probes: ArrayLike | Patterns) -> Spins:
-        """(count, neurons) ±1, from one probe or many, flat or as pictures."""
-        spins = as_spins(probes, "probes")
-        if spins.shape[-1:] != (self.neurons,) and spins.shape[-2:] != self.shape:
-            raise InputError(f"probes must have {self.neurons} values, not shape {spins.shape}")
+    def plan(self, probes: ArrayLike | Patterns, settings: Settings, design: Design) -> Program:
+        """The program for these probes, as ``pllonn.plan`` gives it, with its hold."""
+        begun = start(self, self._partial(probes), settings)
+        return plan(
+            self.weights, begun.spins, settings, design, held=begun.held, release=begun.release
+        )
+
+    def as_probes(self, probes: ArrayLike | Patterns) -> NDArray:
+        """(count, pixels) ±1, or NaN if unknown, from one probe or many, flat or as pictures."""
+        return with_nan(self._partial(probes))
+
+    def _partial(self, probes: ArrayLike | Patterns) -> Spins:
+        spins = as_partial(probes)
+        if spins.shape[-1:] != (self.pixels,) and spins.shape[-2:] != self.shape:
+            raise InputError(f"probes must have {self.pixels} values, not shape {spins.shape}")
         if not spins.size:
             raise InputError("there are no probes")
-        return spins.reshape(-1, self.neurons)
+        spins = spins.reshape(-1, self.pixels)
+        if not (known := spins.any(axis=1)).all():
+            raise InputError(f"probe {known.argmin() + 1} has no known pixel")
+        return spins
 
     def unstable(self) -> dict[str, int]:
         """The patterns that these weights do not hold, each with its count of pixels that flip."""
-        fields = self.patterns.astype(float) @ self.effective_weights().T.astype(float)
+        if self.classifies:
+            return {}
+        states = self.patterns
+        if self.hidden:
+            begun = start(self, states, Settings())
+            states = hopfield(self.weights, begun.spins, begun.held)
+        fields = (states.astype(float) @ self.effective_weights().T.astype(float))[:, : self.pixels]
         wrong = (fields * self.patterns < 0).sum(axis=1)
         return {name: int(count) for name, count in zip(self.names, wrong, strict=True) if count}
 
@@ -233,6 +280,8 @@ def train(
     patterns: ArrayLike | Patterns,
     *,
     rule: str | None = None,
+    hidden: int | None = None,
+    classify: bool = False,
     weight_bits: int = 5,
     names: Sequence[str] | None = None,
     classes: Iterable[object] | None = None,
@@ -246,12 +295,19 @@ def train(
 
     Names must differ, while many patterns may share a class. The network keeps ``delay``,
     in degrees. The default rule is ``delay-aware`` if that is a matrix, and otherwise ``basin``.
+    ``hidden`` adds so many neurons that are not pixels. With ``classify``, the network stores
+    nothing, and learns to name the patterns' classes.
     ``progress`` is given shares of the job, which add up to 1 at most.
     """
     stored = Patterns.of(patterns, names=names, shape=shape, classes=classes)
-    _check_size(stored.spins.shape[1], stored.names)
     require_within("seed", seed, 0, 2**63)
     neurons, progress, feedback = stored.spins.shape[1], progress or no_progress, None
+    if not classify:
+        _check_size(neurons, stored.names)
+    if hidden or classify:
+        if rule or delay is not None:
+            raise InputError("hidden neurons have rules of their own, and take no rule or delay")
+        return _with_hidden(stored, hidden, classify, fitting, weight_bits, seed, progress)
     delay = _own_delay(delay, np.broadcast_to(True, (neurons, neurons)))
     rule = rule or (delay_aware.RULE if isinstance(delay, WireDelays) else "basin")
     if rule == delay_aware.RULE:
@@ -260,6 +316,28 @@ def train(
         weights = learn(stored.spins, rule, weight_bits, seed, progress)
     network = _network(weights, weight_bits, stored, rule, fitting)
     return replace(network, delay=delay, feedback=feedback)
+
+
+def _with_hidden(
+    stored: Patterns,
+    count: int | None,
+    classify: bool,
+    fitting: Fitting | None,
+    bits: int,
+    seed: int,
+    progress: Progress,
+) -> Network:
+    count = default_hidden(stored.spins.shape[1]) if count is None else count
+    if not isinstance(count, int | np.integer):
+        raise InputError(f"the number of hidden neurons must be a whole number, not {count!r}")
+    if not classify:
+        weights, hidden, rule = learn_hidden(stored.spins, int(count), bits, seed, progress)
+        return _network(weights, bits, stored, rule, fitting, hidden=hidden)
+    examples, names = as_examples(stored)
+    weights, hidden = learn_classes(examples, stored.shape, int(count), bits, seed, progress)
+    typical = Patterns(examples.typical(), names, stored.shape, names)
+    network = _network(weights, bits, typical, "classifier", fitting, hidden=hidden)
+    return replace(network, examples=examples)
 
 
 def _own_delay(delay: Any, weights: Weights) -> Delay | None:
@@ -283,6 +361,7 @@ def _network(
     rule: str,
     fitting: Fitting | None,
     error: float | None = None,
+    hidden: Hidden | None = None,
 ) -> Network:
     fitting = fitting or Fitting()
     return Network(
@@ -295,6 +374,7 @@ def _network(
         fitting,
         error,
         stored.classes,
+        hidden=hidden,
     )
 
 

@@ -14,6 +14,7 @@ from pllonn.boards.export.register_text import register_table
 from pllonn.errors import InputError
 from pllonn.hdl.axi import AxiCore
 from pllonn.hdl.backend.netlist import verilog
+from pllonn.hidden import Hidden
 from pllonn.settings import Settings
 
 DEFAULT_NAME = "pllonn_core"
@@ -36,12 +37,14 @@ def export(
     *,
     name: str = DEFAULT_NAME,
     settings: Settings = Settings(),  # noqa: B008 (it is frozen)
+    hidden: Hidden | None = None,
     **slots: Any,
 ) -> Export:
     """Write ``name.v``, ``name.h`` and ``name.md``.
 
     Every module and C name starts with ``name``, so several exports can be used together.
     The header configures a ``Design`` with ``settings``, and a ``Program`` with its own.
+    It starts, holds and reads a network's ``hidden`` neurons, if it is given them.
     ``slots`` give the neurons a ``loop_filter`` or a ``detector`` of your own.
     """
     if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
@@ -54,7 +57,7 @@ def export(
     core = blueprint(source, **slots)
     title = f"{MARK} {version('pllonn')}: {core.describe()}"
     texts = {
-        files.header: f"/* {title} */\n/* {LICENCE} */\n{c_header(core, name, settings)}",
+        files.header: f"/* {title} */\n/* {LICENCE} */\n{c_header(core, name, settings, hidden)}",
         files.registers: f"<!-- {title} -->\n<!-- {LICENCE} -->\n# Registers of `{name}`\n\n"
         + register_table(core.registers()),
         files.verilog: f"// {title}\n// {LICENCE}\n{verilog(AxiCore(core.make()), name)}",

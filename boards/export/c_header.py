@@ -5,9 +5,11 @@ from string import Template
 import numpy as np
 
 from pllonn.boards.cores import Blueprint
+from pllonn.boards.export.c_recall import recall_functions
 from pllonn.boards.export.register_text import register_macros
 from pllonn.design import SQUARE_WAVE, Block, Design
 from pllonn.errors import InputError
+from pllonn.hidden import Hidden
 from pllonn.program import Program, exact_gains, plan
 from pllonn.registers import Mode
 from pllonn.settings import Settings
@@ -34,7 +36,7 @@ ${driver}
 """)
 
 _DRIVER = Template("""
-/* Neurons in use: the side of a weight matrix, and the bits of a probe. */
+/* Neurons in use: the side of a weight matrix. */
 #define ${NAME}_ACTIVE ${active}u
 
 /* Halt any run, and apply the settings that the core was exported with. */
@@ -116,51 +118,15 @@ ${arguments}
 }
 """)
 
-_RECALL = Template("""
-/* Start from ${NAME}_PROBE_WORDS words: bit i % 32 of word i / 32 is 1 where pixel i is black.
- * Returns 0, after which irq rises when the run ends; or -1 if busy or without weights. */
-static inline int ${name}_start(uintptr_t base, const uint32_t *probe)
-{
-    uint32_t i;
-    if (${NAME}_READ(base, ${NAME}_REG_STATUS) & ${NAME}_STATUS_BUSY)
-        return -1;
-    for (i = 0; i < ${NAME}_PROBE_WORDS; i++)
-        ${NAME}_WRITE(base, ${NAME}_REG_PROBE + 4 * i, probe[i]);
-    ${NAME}_WRITE(base, ${NAME}_REG_COMMAND, ${NAME}_COMMAND_START);
-    return ${NAME}_READ(base, ${NAME}_REG_STATUS) & ${NAME}_STATUS_REFUSED ? -1 : 0;
-}
 
-/* Wait for the run to end, clear irq, and give the answer, packed like the probe and in the
- * polarity nearer to it. Returns 1 if the network locked, and 0 if not. */
-static inline int ${name}_finish(uintptr_t base, const uint32_t *probe, uint32_t *answer)
-{
-    uint32_t status, i, changed = 0, inverted;
-    while ((status = ${NAME}_READ(base, ${NAME}_REG_STATUS)) & ${NAME}_STATUS_BUSY) {}
-    ${NAME}_WRITE(base, ${NAME}_REG_COMMAND, ${NAME}_COMMAND_ACKNOWLEDGE);
-    for (i = 0; i < ${NAME}_PROBE_WORDS; i++)
-        answer[i] = ${NAME}_READ(base, ${NAME}_REG_ANSWER + 4 * i);
-    for (i = 0; i < ${NAME}_ACTIVE; i++)
-        changed += (answer[i / 32] ^ probe[i / 32]) >> i % 32 & 1;
-    /* At a tie, the first pixel stays as it was in the probe. */
-    inverted = 2 * changed + ((answer[0] ^ probe[0]) & 1) > ${NAME}_ACTIVE;
-    for (i = 0; i < 32 * ${NAME}_PROBE_WORDS; i++) {
-        answer[i / 32] ^= inverted << i % 32;
-        if (i >= ${NAME}_ACTIVE)
-            answer[i / 32] &= ~((uint32_t)1 << i % 32);
-    }
-    return (status & ${NAME}_STATUS_LOCKED) != 0;
-}
-""")
-
-
-def c_header(core: Blueprint, name: str, settings: Settings) -> str:
+def c_header(core: Blueprint, name: str, settings: Settings, hidden: Hidden | None = None) -> str:
     """C99 that is also C++. Macros begin with the name in capitals, functions with the name."""
     prefix, constants = name.upper(), core.identification()
     return _HEADER.substitute(
         NAME=prefix,
         constants="\n".join(f"#define {prefix}_{k.upper()} {v}u" for k, v in constants.items()),
         registers=register_macros(core.registers(), prefix),
-        driver="" if core.build == "filter" else _driver(core, name, settings),
+        driver="" if core.build == "filter" else _driver(core, name, settings, hidden),
     )
 
 
@@ -173,7 +139,7 @@ def _for_any_weights(design: Design, settings: Settings) -> Program:
     return program
 
 
-def _driver(core: Blueprint, name: str, settings: Settings) -> str:
+def _driver(core: Blueprint, name: str, settings: Settings, hidden: Hidden | None) -> str:
     design, registers, names = core.design, core.registers(), {"name": name, "NAME": name.upper()}
 
     def writes(values: dict[str, str]) -> str:
@@ -186,7 +152,7 @@ def _driver(core: Blueprint, name: str, settings: Settings) -> str:
     if design.has(SQUARE_WAVE):
         program = core.preload or _for_any_weights(design, settings)
         values = program.registers | {"seed": int(program.seeds[0])}
-        runner = _RECALL.substitute(names)
+        runner = recall_functions(name, values["active"], hidden, settings)
     elif settings == Settings():
         values = {"active": design.neurons, "mode": Mode.PHASE_DOMAIN, "pace": 0}
         values["state_word"] = TRIM_WORDS["bias"]

@@ -62,15 +62,15 @@ def read_named_array(path: FilePath, name: str, *, dense: bool = True) -> tuple[
     return keys[0], checked(path, arrays[keys[0]], dense=dense)
 
 
-def checked(path: FilePath, array: Any, *, dense: bool = True) -> Any:
-    """The array, if it is real, finite and not empty. A sparse one is filled in if ``dense``."""
+def checked(path: FilePath, array: Any, *, dense: bool = True, nan: bool = False) -> Any:
+    """The array, if it is real, finite or an allowed NaN, and not empty; ``dense`` fills it in."""
     if dense:
         _limit(path, math.prod(array.shape))
     if not math.prod(array.shape):
         raise InputError(f"{path}: is empty")
     is_sparse = not isinstance(array, np.ndarray)
     values = array.tocoo().data if is_sparse else array
-    if array.dtype.kind not in "biuf" or not np.isfinite(values).all():
+    if array.dtype.kind not in "biuf" or (np.isinf(values) if nan else ~np.isfinite(values)).any():
         raise InputError(f"{path}: must hold only finite real numbers")
     return array.toarray() if is_sparse and dense else array
 

@@ -21,10 +21,13 @@ FORMAT = "pllonn network"
 VERSION = 2
 MAX_UNPACKED_BYTES = 2**29
 # A sparse matrix is stored as its values, and a member NAME_wires of their rows and columns.
-_ARRAYS = {"weights", "patterns", "weights_wires", "delays", "delays_wires", "feedback"}
+_ARRAYS = {
+    *("weights", "patterns", "weights_wires", "delays", "delays_wires", "feedback"),
+    *("hidden_starts", "codewords", "examples", "example_labels"),
+}
 _KEYS = {
     *("format", "version", "weight_bits", "names", "shape", "rule", "resize", "threshold"),
-    *("quantisation_error", "classes", "source_shape"),
+    *("quantisation_error", "classes", "source_shape", "biases", "release"),
 }
 _REQUIRED_MEMBERS = {"header.npy", "weights.npy", "patterns.npy"}
 # What zipfile, numpy and json raise on damaged content.

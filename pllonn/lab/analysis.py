@@ -55,9 +55,15 @@ class PatternAnalysis:
         return "holds" if self.held == NUDGES else "marginal" if self.held else "loses"
 
 
+def _require_plain(network: Network) -> None:
+    require_patterns(network)
+    if network.hidden:
+        raise InputError("the theory covers no hidden or held neurons; `sweep` measures delays")
+
+
 def select(network: Network, names: Sequence[str]) -> Network:
     """The same weights, with only these of the stored patterns; all of them if none is named."""
-    require_patterns(network)
+    _require_plain(network)
     if unknown := [name for name in names if name not in network.names]:
         raise InputError(f"the network stores no pattern named {unknown[0]!r}")
     chosen = tuple(dict.fromkeys(names)) or network.names
@@ -78,7 +84,7 @@ def analyze(
 
     The delays are those of ``settings`` unless given, and the paper's 7.2° if there are none.
     """
-    require_patterns(network)
+    _require_plain(network)
     settings = settings or Settings()
     if len(network.names) * network.neurons**3 > MAX_EIGENVALUE_WORK:
         most = int(MAX_EIGENVALUE_WORK // network.neurons**3)
@@ -117,7 +123,7 @@ def compare_designs(
     Runs last ``HOLD_PERIODS`` unless the settings fix a length, as a network that is drifting
     apart can raise the lock flag on its way.
     """
-    require_patterns(network)
+    _require_plain(network)
     settings = settings or Settings()
     wires = _wires(delays, network.neurons, settings.seed)
     settings = replace(settings, delay=delays.per_neuron, periods=settings.periods or HOLD_PERIODS)

@@ -11,7 +11,7 @@ from pllonn.errors import InputError, require_one_of, require_within
 from pllonn.files.numbers import parse_number
 from pllonn.lab.remedies import with_detector
 from pllonn.network import MAX_STORED_PATTERNS, Network, train
-from pllonn.patterns import random_patterns
+from pllonn.patterns import Patterns, random_patterns
 from pllonn.settings import DETECTORS, Settings, Spread, extremes
 
 Value = float | str | Spread
@@ -176,7 +176,9 @@ def training_at(point: Point, network: Network) -> tuple[int | None, int]:
         return None, bits
     if network.rule == "imported":
         raise InputError("load cannot be varied, as imported weights have no learning rule")
-    count = point["load"] if point["load"] >= 1 else round(point["load"] * network.neurons)
+    if network.classifies:
+        raise InputError("load cannot be varied, as a classifier stores no patterns")
+    count = point["load"] if point["load"] >= 1 else round(point["load"] * network.pixels)
     require_within("the number of patterns that load gives", count, 1, MAX_STORED_PATTERNS)
     return count, bits
 
@@ -187,5 +189,11 @@ def retrained(network: Network, count: int | None, bits: int, seed: int) -> Netw
         return network
     if network.rule == "imported":
         return Network.from_weights(network.weights, weight_bits=bits, patterns=network.patterns)
-    patterns = network.patterns if count is None else random_patterns(count, network.neurons, seed)
-    return train(patterns, rule=network.rule, weight_bits=bits, seed=seed)
+    hidden = network.neurons - network.pixels
+    if examples := network.examples:
+        classes = [network.names[label] for label in examples.labels]
+        labelled = Patterns.of(examples.spins, shape=network.shape, classes=classes)
+        return train(labelled, classify=True, hidden=hidden, weight_bits=bits, seed=seed)
+    patterns = network.patterns if count is None else random_patterns(count, network.pixels, seed)
+    rule = None if hidden else network.rule
+    return train(patterns, rule=rule, hidden=hidden, weight_bits=bits, seed=seed)

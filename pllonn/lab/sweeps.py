@@ -22,7 +22,7 @@ from pllonn.lab.workers import as_finished, process_pool, shareable, useful_work
 from pllonn.memory.scoring import Score, require_patterns, require_share
 from pllonn.network import Network
 from pllonn.patterns import flip as flip_pixels
-from pllonn.program import plan, wanted_design
+from pllonn.program import wanted_design
 from pllonn.settings import Settings, Spread
 from pllonn.types import FilePath, Progress, no_progress
 
@@ -144,7 +144,7 @@ def _case(point: axis.Point, network: Network, settings: Settings, flip: float) 
     )
     require_share(case.flip)
     design = wanted_design(network.weights, case.settings, network.weight_bits)
-    plan(network.weights, network.patterns[:1], case.settings, design)
+    network.plan(network.patterns[:1], case.settings, design)
     return case
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from pllonn.engines import EngineChoice
 from pllonn.errors import require_within
-from pllonn.memory.scoring import MAX_TRIALS, Score, require_patterns, require_share, same_state
+from pllonn.memory.scoring import MAX_TRIALS, Score, require_patterns, require_share
 from pllonn.network import Network
 from pllonn.patterns import flip
 from pllonn.settings import Settings
@@ -36,13 +36,14 @@ def score_batch(
     require_share(share)
     rng = np.random.default_rng((settings.seed, batch))
     seeded = replace(settings, seed=int(rng.integers(2**62)))
-    targets = network.patterns[(batch * BATCH + np.arange(size)) % len(network.names)]
+    truths = (batch * BATCH + np.arange(size)) % len(network.names)
+    targets = network.patterns[truths]
     fixed_length = settings.periods is not None
     probes = flip(targets, share, rng)
-    runs = network.recall(probes, seeded, engine=engine, detail=fixed_length).runs
-    result = Score.of(same_state(runs.patterns, targets), runs)
+    recalls = network.recall(probes, seeded, engine=engine, detail=fixed_length)
+    result = Score.of(recalls.are(truths), recalls.runs)
     if share and (probes == targets).all():
-        result.notes.append(f"a share of {share:g} flips none of {network.neurons} pixels")
+        result.notes.append(f"a share of {share:g} flips none of {network.pixels} pixels")
     return result
 
 

@@ -13,10 +13,14 @@ from numpy.typing import ArrayLike, NDArray
 from pllonn.engines import EngineChoice
 from pllonn.errors import InputError, require_within
 from pllonn.memory.baselines import hopfield, nearest_pattern
+from pllonn.memory.classify.baselines import linear, nearest_neighbour
+from pllonn.memory.classify.examples import Examples, natural_order
 from pllonn.memory.intervals import median_interval
-from pllonn.memory.recalls import Recalls
-from pllonn.memory.scoring import MAX_TRIALS, Score, require_patterns, require_share, same_state
+from pllonn.memory.recalls import Recalls, same_state
+from pllonn.memory.scoring import MAX_TRIALS, Score, require_patterns, require_share
+from pllonn.memory.starts import start
 from pllonn.patterns import Patterns, flip, nearest
+from pllonn.patterns.unknown import hide as hide_pixels
 from pllonn.settings import Settings
 from pllonn.types import Bits, Progress, Spins
 
@@ -38,7 +42,10 @@ class Evaluation:
         truths: (trials,) Each trial's class.
         correct: (trials,) Whether the network locked exactly on a pattern of that class.
         recalls: Every answer.
-        score, hopfield, nearest: The network's score, and the baselines' on the same probes.
+        score: The network's score.
+        baselines: Scores on the same probes, by name: ``hopfield`` and ``nearest`` pattern for a
+            memory; ``nearest`` neighbour and ``linear`` for a classifier.
+        hide: The share of pixels that were made unknown, if any.
     """
 
     network: Network
@@ -48,8 +55,16 @@ class Evaluation:
     correct: Bits
     recalls: Recalls
     score: Score
-    hopfield: Score
-    nearest: Score
+    baselines: dict[str, Score]
+    hide: float | None = None
+
+    @property
+    def hopfield(self) -> Score:
+        return self.baselines["hopfield"]
+
+    @property
+    def nearest(self) -> Score:
+        return self.baselines["nearest"]
 
     @property
     def settling(self) -> tuple[float, float, float]:
@@ -64,6 +79,12 @@ class Evaluation:
             "spurious": int((locked & ~recalled).sum()),
             "unlocked": int((~locked).sum()),
         }
+
+    def confusion_matrix(self) -> NDArray[np.int64]:
+        """Counts, with a row for each class, a column for each stored name, and a last for none."""
+        counts = np.zeros((len(self.classes), len(self.network.names) + 1), np.int64)
+        np.add.at(counts, (self.truths, self.recalls.indices), 1)
+        return counts
 
     def confusions(self) -> list[tuple[str, str, int]]:
         """(class, the wrong pattern recalled, count), the commonest first."""
@@ -81,7 +102,8 @@ def evaluate(
     network: Network,
     settings: Settings | None = None,
     *,
-    flip: float = 0.1,
+    flip: float | None = None,
+    hide: float | None = None,
     trials: int = 1000,
     test: Mapping[str, ArrayLike | Patterns] | Patterns | None = None,
     engine: EngineChoice = None,
@@ -92,55 +114,97 @@ def evaluate(
     ``test`` maps each right answer to its probes, or is ``Patterns`` that have classes. An answer
     is a stored class or, failing that, a stored pattern's name or a word in the names of one or
     more. ``settings.seed`` seeds the flips.
+
+    ``hide`` makes that share of each probe's pixels unknown. ``flip`` is 0.1 without it, 0 with it.
     """
     settings = settings or Settings()
     require_patterns(network)
     if test is None:
+        flip = (0.1 if hide is None else 0.0) if flip is None else flip
         classes, members = network.names, np.eye(len(network.names), dtype=bool)
         truths, probes = _damaged_copies(network, flip, trials, settings.seed)
     else:
-        test = test.by_class() if isinstance(test, Patterns) else test
-        classes = tuple(map(str, test))
-        truths, probes = _test_probes(network, test)
+        groups = dict(test.by_class() if isinstance(test, Patterns) else test)
+        if network.classifies:
+            groups = dict(sorted(groups.items(), key=lambda item: natural_order(str(item[0]))))
+        flip, classes = None, tuple(map(str, groups))
+        truths, probes = _test_probes(network, groups)
         members = np.array([_members(name, network) for name in classes])
+    if hide is not None:
+        probes = hide_pixels(probes, hide, np.random.default_rng((settings.seed, 1)))
+
+    recalls = network.recall(probes, settings, engine=engine, detail=False, progress=progress)
+    judge = _judge_classes if network.classifies else _judge_patterns
+    right, baselines = judge(network, recalls, members, truths)
+    return Evaluation(
+        network,
+        flip,
+        classes,
+        truths,
+        right & recalls.runs.locked,
+        recalls,
+        Score.of(right, recalls.runs),
+        {name: Score.of(each) for name, each in baselines.items()},
+        hide,
+    )
+
+
+def _judge_patterns(
+    network: Network, recalls: Recalls, members: Bits, truths: NDArray[np.intp]
+) -> tuple[Bits, dict[str, Bits]]:
+    """Which of the network's answers are right, and which of each baseline's."""
     # A pattern that was stored twice is recalled under its first name, and answers to both.
     for copy, first in enumerate(nearest(network.patterns, network.patterns)[0]):
         members[:, first] |= members[:, copy]
 
     def is_right(answers: Spins) -> Bits:
         index, overlap = nearest(answers, network.patterns)
-        return (abs(overlap) == network.neurons) & members[truths, index]
+        return (abs(overlap) == network.pixels) & members[truths, index]
 
-    recalls = network.recall(probes, settings, engine=engine, detail=False, progress=progress)
-    right = is_right(recalls.runs.patterns)
-    return Evaluation(
-        network,
-        flip if test is None else None,
-        classes,
-        truths,
-        right & recalls.runs.locked,
-        recalls,
-        score=Score.of(right, recalls.runs),
-        hopfield=Score.of(is_right(hopfield(network.effective_weights(), probes))),
-        nearest=Score.of(is_right(nearest_pattern(network.patterns, probes))),
-    )
+    return is_right(recalls.runs.patterns), {
+        "hopfield": is_right(_hopfield(network, recalls.probes)),
+        "nearest": is_right(nearest_pattern(network.patterns, recalls.probes)),
+    }
 
 
-def mending(network: Network, seed: int = 0) -> dict[int, Score]:
-    """A quick test: for a few counts of flipped pixels, how many copies are recalled rightly."""
-    neurons = network.neurons
-    trials = int(np.clip(MENDING_WORK // neurons**2, *MENDING_TRIALS))
+def _hopfield(network: Network, probes: Spins) -> Spins:
+    """With the oscillators' start and hold. It is let go once it has settled."""
+    weights, answers, whole = network.effective_weights(), np.empty_like(probes), probes.all(axis=1)
+    for rows in (whole, ~whole):
+        if rows.any():
+            begun = start(network, probes[rows], Settings())
+            states = hopfield(weights, begun.spins, begun.held)
+            states = hopfield(weights, states) if begun.release else states
+            answers[rows] = states[:, : network.pixels]
+    return answers
+
+
+def _judge_classes(
+    network: Network, recalls: Recalls, members: Bits, truths: NDArray[np.intp]
+) -> tuple[Bits, dict[str, Bits]]:
+    examples = network.examples or Examples(network.patterns, np.arange(len(network.names)))
+    return members[truths, recalls.nearest], {
+        "nearest": members[truths, nearest_neighbour(examples, recalls.probes)],
+        "linear": members[truths, linear(examples, recalls.probes)],
+    }
+
+
+def mending(network: Network, seed: int = 0) -> dict[int, tuple[Score, Score]]:
+    """A quick test: for a few counts of flips, the network's score and the nearest pattern's."""
+    pixels = network.pixels
+    trials = int(np.clip(MENDING_WORK // network.neurons**2, *MENDING_TRIALS))
     scores = {}
-    for count in sorted({max(1, round(share * neurons)) for share in MENDING_SHARES}):
-        truths, probes = _damaged_copies(network, count / neurons, trials, seed)
-        runs = network.recall(probes, detail=False).runs
-        scores[count] = Score.of(same_state(runs.patterns, network.patterns[truths]), runs)
+    for count in sorted({max(1, round(share * pixels)) for share in MENDING_SHARES}):
+        truths, probes = _damaged_copies(network, count / pixels, trials, seed)
+        recalls = network.recall(probes, detail=False)
+        found = same_state(nearest_pattern(network.patterns, probes), network.patterns[truths])
+        scores[count] = Score.of(recalls.are(truths), recalls.runs), Score.of(found)
     return scores
 
 
 def _damaged_copies(
     network: Network, share: float, trials: int, seed: int
-) -> tuple[NDArray[np.intp], Spins]:
+) -> tuple[NDArray[np.intp], NDArray]:
     require_within("trials", trials, 1, min(MAX_TRIALS, MAX_TRIAL_PIXELS // network.neurons))
     require_share(share)
     rng = np.random.default_rng(seed)
@@ -150,7 +214,7 @@ def _damaged_copies(
 
 def _test_probes(
     network: Network, test: Mapping[str, ArrayLike | Patterns]
-) -> tuple[NDArray[np.intp], Spins]:
+) -> tuple[NDArray[np.intp], NDArray]:
     if not test:
         raise InputError("the test set is empty")
     groups = [network.as_probes(probes) for probes in test.values()]

@@ -22,6 +22,8 @@ FILE_NAMES = (
     "evaluation-confusions.csv",
 )
 SHOWN_CONFUSIONS = 8
+_MEMORY_TITLES = "Exact recall, %", "Hopfield, %", "Nearest pattern, %"
+_CLASS_TITLES = "Accuracy, %", "Nearest neighbour, %", "Linear, %"
 
 
 def configuration(evaluation: Evaluation, engine: str) -> Record:
@@ -33,6 +35,7 @@ def configuration(evaluation: Evaluation, engine: str) -> Record:
         "pllonn": version("pllonn"),
         "engine": engine,
         "neurons": network.neurons,
+        "hidden": network.neurons - network.pixels,
         "patterns": len(network.names),
         "rule": network.rule,
         "weight_bits": network.weight_bits,
@@ -64,8 +67,12 @@ def summary(evaluation: Evaluation) -> Record:
         **evaluation.failures(),
         **dict(zip(("settling", "settling_low", "settling_high"), settling, strict=True)),
         "clocks": None if clocks is None else float(np.median(clocks)),
-        **_scored(evaluation.hopfield, "hopfield_"),
-        **_scored(evaluation.nearest, "nearest_"),
+        **{
+            key: value
+            for name, score in evaluation.baselines.items()
+            for key, value in _scored(score, f"{name}_").items()
+        },
+        "hide": evaluation.hide,
     }
 
 
@@ -90,6 +97,7 @@ def as_document(evaluations: Sequence[Evaluation], engine: str) -> Record:
                 for truth, answer, count in evaluation.confusions()
             ],
         }
+        | ({"confusion_matrix": _matrix(evaluation)} if evaluation.network.classifies else {})
         for evaluation in evaluations
     ]
     setup = configuration(evaluations[0], engine)
@@ -98,9 +106,18 @@ def as_document(evaluations: Sequence[Evaluation], engine: str) -> Record:
     return headline | named | {"results": results, "configuration": setup}
 
 
+def _matrix(evaluation: Evaluation) -> Record:
+    return {
+        "classes": evaluation.classes,
+        "answers": (*evaluation.network.names, None),
+        "counts": evaluation.confusion_matrix().tolist(),
+    }
+
+
 def as_markdown(evaluations: Sequence[Evaluation], engine: str) -> str:
-    header = ["Probes", "Trials", "Exact recall, %", "Wrong", "Spurious", "Unlocked"]
-    header += ["Periods to lock", "Hopfield, %", "Nearest pattern, %"]
+    right, *baselines = _CLASS_TITLES if evaluations[0].network.classifies else _MEMORY_TITLES
+    header = ["Probes", "Trials", right, "Wrong", "Spurious", "Unlocked", "Periods to lock"]
+    header += baselines
     rows = [
         [
             _label(each),
@@ -108,8 +125,7 @@ def as_markdown(evaluations: Sequence[Evaluation], engine: str) -> str:
             each.score,
             *each.failures().values(),
             "{:.2f} ({:.2f}-{:.2f})".format(*each.settling).replace("nan (nan-nan)", "none"),
-            each.hopfield,
-            each.nearest,
+            *each.baselines.values(),
         ]
         for each in evaluations
     ]
@@ -128,7 +144,11 @@ def as_markdown(evaluations: Sequence[Evaluation], engine: str) -> str:
 
 
 def _label(evaluation: Evaluation) -> str:
-    return "test set" if evaluation.flip is None else f"{100 * evaluation.flip:g} % flipped"
+    flip, hide = evaluation.flip, evaluation.hide
+    probes = "test set" if flip is None else f"{100 * flip:g} % flipped"
+    if hide is None:
+        return probes
+    return f"{probes}, " * (flip != 0) + f"{100 * hide:g} % unknown"
 
 
 def write_report(folder: Path, evaluations: Sequence[Evaluation], engine: str) -> None:
@@ -138,9 +158,13 @@ def write_report(folder: Path, evaluations: Sequence[Evaluation], engine: str) -
         scratch.write_text(as_markdown(evaluations, engine), encoding="utf-8")
     tables = {
         summaries: [summary(each) | configuration(each, engine) for each in evaluations],
-        classes: [{"flip": each.flip} | row for each in evaluations for row in by_class(each)],
+        classes: [
+            {"flip": each.flip} | row | {"hide": each.hide}
+            for each in evaluations
+            for row in by_class(each)
+        ],
     }
     for path, records in tables.items():
         write_csv(path, list(records[0]), (record.values() for record in records))
-    rows = ((each.flip, *pair) for each in evaluations for pair in each.confusions())
-    write_csv(confusions, ["flip", "class", "recalled", "count"], rows)
+    rows = ((each.flip, *pair, each.hide) for each in evaluations for pair in each.confusions())
+    write_csv(confusions, ["flip", "class", "recalled", "count", "hide"], rows)

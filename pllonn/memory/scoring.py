@@ -11,7 +11,7 @@ import numpy as np
 from pllonn.errors import InputError, require_within
 from pllonn.memory.intervals import median_interval, wilson_interval
 from pllonn.runs.results import Runs
-from pllonn.types import Bits, Spins
+from pllonn.types import Bits
 
 if TYPE_CHECKING:
     from pllonn.network import Network
@@ -95,12 +95,6 @@ class Score:
             figures = median_interval(values) if values else (None, None, None)
             row |= zip((name, f"{name}_low", f"{name}_high"), figures, strict=True)
         return row
-
-
-def same_state(answers: Spins, targets: Spins) -> Bits:
-    """Which answers are their targets. A pattern and its inverse are one state of the network."""
-    same = answers == targets
-    return (same == same[:, :1]).all(axis=1)
 
 
 def require_patterns(network: Network) -> None:

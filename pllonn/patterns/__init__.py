@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pllonn.errors import InputError, require_within
-from pllonn.types import Shape, Spins
+from pllonn.types import Bits, Shape, Spins
 
 Classes = tuple[str | None, ...]
 
@@ -53,6 +53,7 @@ def as_spins(values: ArrayLike, what: str = "patterns") -> Spins:
     if not ((black | (array == 0)).all() or (black | (array == -1)).all()):
         odd = array[~black & (array != 0) & (array != -1)]
         found = f"{odd[0]:g}" if odd.size else "both 0 and -1"
+        found += "; only probes may have unknown pixels" * (found == "nan")
         raise InputError(f"{what} must hold only ±1 or only 0/1, not {found}")
     return black.astype(np.int8) * np.int8(2) - np.int8(1)
 
@@ -72,6 +73,8 @@ class Patterns:
         shape: (height, width). Patterns that are not pictures have a height of 1.
         classes: The class of each pattern, or ``None`` for one that came without.
         notes: Where a file had two readings, which was taken and how to ask for the other.
+        unknown: (count, neurons) True for each pixel of a probe that is not known, if any is not.
+            In the array, these are NaN.
     """
 
     spins: Spins
@@ -79,6 +82,7 @@ class Patterns:
     shape: Shape
     classes: Classes = ()
     notes: tuple[str, ...] = ()
+    unknown: Bits | None = None
 
     def __post_init__(self) -> None:
         require_unmasked("patterns", self.spins)
@@ -110,20 +114,23 @@ class Patterns:
             raise InputError(f"there are {len(labels)} names for {len(spins)} patterns")
         return cls(spins, labels, shape, as_classes(classes, len(spins)))
 
-    def by_class(self) -> dict[str, Spins]:
+    def by_class(self) -> dict[str, NDArray]:
         """The patterns of each class. One without a class stands under its name."""
         rows: dict[str, list[int]] = {}
         for row, (name, of) in enumerate(zip(self.names, self.classes, strict=True)):
             rows.setdefault(name if of is None else of, []).append(row)
-        return {of: self.spins[members] for of, members in rows.items()}
+        values = np.asarray(self)
+        return {of: values[members] for of, members in rows.items()}
 
     def __len__(self) -> int:
         return len(self.spins)
 
-    def __getitem__(self, name: str) -> Spins:
-        return self.spins[dict(zip(self.names, range(len(self)), strict=True))[name]]
+    def __getitem__(self, name: str) -> NDArray:
+        return np.asarray(self)[dict(zip(self.names, range(len(self)), strict=True))[name]]
 
     def __array__(self, dtype: np.dtype | None = None, copy: bool | None = None) -> NDArray:
+        if self.unknown is not None:
+            return np.array(np.where(self.unknown, np.float16("nan"), self.spins), dtype=dtype)
         return np.array(self.spins, dtype=dtype, copy=copy)
 
 

@@ -27,12 +27,12 @@ def plot_lattice(path: FilePath, runs: Runs, shape: Shape, run: int = 0) -> None
     """
     if (trace := runs.trace) is None or trace.order is None:
         raise InputError("only a run made with trace_every can be plotted")
-    if math.prod(shape) != trace.turns.shape[2]:
-        raise InputError(f"a lattice of shape {shape} does not hold {trace.turns.shape[2]} neurons")
+    if math.prod(shape) != (pixels := runs.patterns.shape[1]):
+        raise InputError(f"a lattice of shape {shape} does not hold {pixels} neurons")
     # A run that has stopped only repeats its last sample.
     times = np.minimum(trace.periods, runs.periods[run])
     times = times[: int(times.argmax()) + 1]
-    turns = trace.turns[run, : len(times)]
+    turns = trace.turns[run, : len(times), :pixels]
     # Without the turning that all share, which would change every colour between snapshots.
     degrees = (turns - (turns - turns[0]).mean(axis=1, keepdims=True)) % 1 * 360
     colours = {"cmap": "twilight", "vmin": 0, "vmax": 360, "interpolation": "nearest"}

@@ -42,7 +42,7 @@ def plot_recalls(path: FilePath, recalls: Recalls, names: Sequence[str], shape: 
     # Each run's own samples: one that has stopped only repeats its last.
     times = np.minimum(trace.periods, recalls.runs.periods[:, None])
     if Path(path).suffix.lower() == ".gif":
-        _animate(path, recalls, trace.turns, shape)
+        _animate(path, recalls, trace.turns[..., : recalls.probes.shape[1]], shape)
         return
     with figure(path, width=9, height=2.6 * len(recalls)) as drawing:
         for run, panel in enumerate(drawing.subfigures(len(recalls), squeeze=False)[:, 0]):
@@ -52,6 +52,8 @@ def plot_recalls(path: FilePath, recalls: Recalls, names: Sequence[str], shape: 
             _picture(axes["a"], "probe", recalls.probes[run].reshape(shape))
             _picture(axes["b"], "result", recalls[run].pattern.reshape(shape))
             black = recalls[run].pattern > 0
+            if recalls.hidden is not None:
+                black = np.append(black, recalls.hidden[run] > 0)
             _curves(axes["p"], axes["f"], times[run, used], trace.turns[run, used], black)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pllonn.state import TRIM_PHASE_BITS
-from pllonn.types import Floats, Spins
+from pllonn.types import Bits, Floats, Spins
 
 
 def split_phases(turns: Floats) -> NDArray[np.bool_]:
@@ -38,12 +38,16 @@ def aligned_phases(degrees: Floats, probes: Spins) -> Floats:
     return relative - (np.degrees(axis) / step).round() * step + 180 * inverted
 
 
-def nearer_polarity(bits: NDArray[np.bool_], probes: NDArray[np.bool_]) -> Spins:
+def nearer_polarity(bits: Bits, probes: Bits, counted: Bits | None = None) -> Spins:
     """A network cannot tell a pattern from its inverse: give the one nearer the probe, as ±1.
 
-    A tie goes to the one that shares the probe's first pixel.
+    A tie goes to the one that shares the probe's first pixel. Only the ``counted`` pixels are
+    compared, and the probe may be shorter than the answer.
     """
-    same = bits == probes
-    margin = 2 * same.sum(axis=-1, keepdims=True) - same.shape[-1]
+    same = bits[..., : probes.shape[-1]] == probes
+    if counted is None:
+        margin = 2 * same.sum(axis=-1, keepdims=True) - same.shape[-1]
+    else:
+        margin = ((2 * same.view(np.int8) - 1) * counted).sum(axis=-1, keepdims=True)
     keep = np.where(margin == 0, same[..., :1], margin > 0)
     return np.where(bits == keep, np.int8(1), np.int8(-1))

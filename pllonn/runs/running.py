@@ -18,7 +18,7 @@ from pllonn.runs.readout import aligned_phases, nearer_polarity, split_phases
 from pllonn.runs.results import Runs, Trace
 from pllonn.settings import Settings, Spread, extremes
 from pllonn.sim.model.wires import crossings
-from pllonn.types import Floats, Progress, Spins, Weights, one_of_many
+from pllonn.types import Bits, Floats, Progress, Spins, Weights, one_of_many
 from pllonn.wire_delays import WireDelays
 
 # Phases recorded in one job, at 8 bytes each.
@@ -44,6 +44,8 @@ def run(
     engine: EngineChoice = None,
     weight_bits: int | None = None,
     phases: ArrayLike | None = None,
+    held: ArrayLike | None = None,
+    release: float | None = None,
     detail: bool = True,
     trace_every: float | None = None,
     progress: Progress | None = None,
@@ -58,6 +60,9 @@ def run(
         weight_bits: The core's weight width: 5, or more if the weights need it.
         phases: (runs, neurons) Initial phases in degrees, in place of 0 for +1 and 180 for -1.
             Only their differences count.
+        held: (runs, neurons) or (neurons,) True for each neuron that is to keep still. It does
+            not count against lock while it does.
+        release: Periods after which those are let go, and lock is judged. ``None`` is never.
         detail: Read back phases and frequencies too.
         trace_every: Periods between the samples of ``Runs.trace``.
     """
@@ -70,7 +75,8 @@ def run(
         notes += wires.notes
     with open_engine(engine) as engine:
         design = engine.core_for(wanted_design(weights, settings, weight_bits))
-        program = plan(weights, spins, settings, design, _checked_phases(phases, spins))
+        phases, held = checked_phases(phases, spins), _checked_hold(held, release, spins)
+        program = plan(weights, spins, settings, design, phases, held=held, release=release)
         program = _with_stops(program, settings, detail, trace_every)
         records = engine.execute(program, one_of_many(progress, len(spins)))
 
@@ -86,8 +92,13 @@ def run(
             locked = locked & _groups_keep_step(program, settings, engine, turns)
     detail = detail and turns is not None
     delays = program.trims.get("delay", np.zeros(spins.shape, np.int8))
+    still = _still(program)
+    # Neurons that never moved say which way round the answer is.
+    counted = None if still is None else still | ~still.any(axis=1, keepdims=True)
     return Runs(
-        patterns=_spins(bits) if settings.anneal else nearer_polarity(bits, program.probes),
+        patterns=_spins(bits)
+        if settings.anneal
+        else nearer_polarity(bits, program.probes, counted),
         locked=locked,
         periods=records.ticks / settings.ticks,
         settled=np.where(records.lock_ticks > 0, records.lock_ticks / settings.ticks, np.nan),
@@ -134,7 +145,7 @@ def _checked(weights: Weights, probes: ArrayLike) -> tuple[Weights, Spins]:
     return weights, spins
 
 
-def _checked_phases(phases: ArrayLike | None, probes: Spins) -> Floats | None:
+def checked_phases(phases: ArrayLike | None, probes: Spins) -> Floats | None:
     if phases is None:
         return None
     degrees = np.atleast_2d(np.asarray(phases, dtype=float))
@@ -145,6 +156,24 @@ def _checked_phases(phases: ArrayLike | None, probes: Spins) -> Floats | None:
     if not np.isfinite(degrees).all():
         raise InputError("initial phases must be finite numbers")
     return aligned_phases(degrees, probes)
+
+
+def _checked_hold(held: ArrayLike | None, release: float | None, probes: Spins) -> Bits | None:
+    if held is None:
+        if release is not None:
+            raise InputError("a release lets go of held neurons, but none is held")
+        return None
+    require_unmasked("held neurons", held)
+    flags = np.atleast_2d(held)
+    if flags.shape not in (probes.shape, (1, probes.shape[1])) or not np.isin(flags, (0, 1)).all():
+        raise InputError(f"held must be True or False for each of {probes.shape[1]} neurons")
+    return flags.astype(bool)
+
+
+def _still(program: Program) -> Bits | None:
+    """The neurons that are held to the end of their run."""
+    released = 0 < program.registers.get("release", 0) < program.registers["tick_limit"]
+    return None if released else program.held
 
 
 def _spins(bits: np.ndarray) -> Spins:
@@ -202,7 +231,12 @@ def _measured_frequencies(
     gained = _gained_turns(program, settings, turns)
     steps = _window(program, settings) * program.registers["nominal"]
     nominal = steps / (1 << program.design.phase_bits)
-    agree = np.ptp(gained, axis=1) <= max(_least_slip(settings), _hunting(program, settings))
+    judged = gained
+    if (still := _still(program)) is not None:
+        judged = np.where(
+            still, np.take_along_axis(gained, still.argmin(axis=1)[:, None], 1), gained
+        )
+    agree = np.ptp(judged, axis=1) <= max(_least_slip(settings), _hunting(program, settings))
     # Oscillators that a pure integrator has brought to a standstill are not locked.
     return gained / nominal, agree & (gained.min(axis=1) > 0)
 
@@ -243,7 +277,9 @@ def _groups_keep_step(
     if not (any(extremes(settings.detune)) or delayed or inexact):
         return True
     groups = leading_groups(program.weights, comparators=settings.detector != "multiplier")
-    if len(groups) == 1:
+    if (still := _still(program)) is not None:
+        groups = [group for group in groups if not still[:, group].all()]
+    if len(groups) <= 1:
         return True
     agree = lone_neurons_agree(groups, program.trims["detune"])
     if not agree.any():

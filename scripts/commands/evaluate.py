@@ -1,6 +1,7 @@
 """``pllonn evaluate``"""
 
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import click
@@ -20,9 +21,11 @@ from pllonn.scripts.options import (
     settings_options,
     show_notes,
 )
-from pllonn.scripts.options.paths import output_folder
+from pllonn.scripts.options.paths import OUTPUT, labels_option, output_folder
 from pllonn.scripts.options.shares import SHARE
 from pllonn.settings import Settings
+
+PICTURE = "evaluation-confusion.png"
 
 
 @click.command()
@@ -34,6 +37,13 @@ from pllonn.settings import Settings
     multiple=True,
     help="Share of pixels to flip. Repeat it for more rows.  [default: 0.1]",
 )
+@click.option(
+    "--hide",
+    "unknown_shares",
+    type=SHARE,
+    multiple=True,
+    help="Share of pixels to make unknown. Repeat it for more rows.",
+)
 @click.option("--trials", type=click.IntRange(min=1), help="Probes for each row.  [default: 1000]")
 @click.option(
     "--test",
@@ -41,12 +51,14 @@ from pllonn.settings import Settings
     type=Path,
     help="Score PATH/CLASS/*, or a labelled file, instead of flips.",
 )
+@labels_option
+@click.option("--plot", type=OUTPUT, help="Draw the confusion matrix of the first row.")
 @click.option(
     "-o",
     "--output",
     metavar="DIR",
-    type=output_folder(*FILE_NAMES),
-    help="Write evaluation.md and CSV tables here.",
+    type=output_folder(*FILE_NAMES, PICTURE),
+    help="Write evaluation.md and CSV tables here, and a test set's confusion matrix.",
 )
 @settings_options
 @engine_options
@@ -54,8 +66,11 @@ from pllonn.settings import Settings
 def command(
     network_file: Path,
     shares: tuple[float, ...],
+    unknown_shares: tuple[float, ...],
     trials: int | None,
     test: Path | None,
+    labels: Path | None,
+    plot: Path | None,
     output: Path | None,
     settings: Settings,
     engine: Engine,
@@ -66,19 +81,25 @@ def command(
         raise InputError("--test scores your own probes, so it takes no --flip or --trials")
     if test and output and output.resolve().is_relative_to(test.resolve()):
         raise InputError(f"{output}: lies in the test set, where tables would pass for probes")
+    if labels and not test:
+        raise InputError("--labels gives the classes of a test set, but there is no --test")
+    pictures = [path for path in (plot, test and output and output / PICTURE) if path]
+    if pictures:
+        from pllonn.plots.confusion import plot_confusion
+        from pllonn.plots.style import check_picture_path
+
+        check_picture_path(pictures[0])
     network = Network.load(network_file)
-    score = partial(evaluate, network, settings, engine=engine)
-    if test:
-        classes = read_test_set(test, network, header=given_header())
-        with progress_bar(1, "Evaluating") as progress:
-            evaluations = [score(test=classes, progress=progress)]
-    else:
-        shares, trials = shares or (0.1,), trials or 1000
-        with progress_bar(len(shares), "Evaluating") as progress:
-            evaluations = [score(flip=share, trials=trials, progress=progress) for share in shares]
+    classes = read_test_set(test, network, header=given_header(), labels=labels) if test else None
+    score = partial(evaluate, network, settings, engine=engine, test=classes, trials=trials or 1000)
+    rows = list(product(shares or [None], unknown_shares or [None]))
+    with progress_bar(len(rows), "Evaluating") as progress:
+        evaluations = [score(flip=flip, hide=hide, progress=progress) for flip, hide in rows]
     show_notes(evaluations[0].recalls.runs.notes)
     if output:
         write_report(output, evaluations, engine.name)
+    for path in pictures:
+        plot_confusion(path, evaluations[0])
     if as_json:
         print_json(as_document(evaluations, engine.name))
     else:

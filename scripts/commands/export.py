@@ -40,7 +40,8 @@ def command(
     holding its weights, a probe and those settings.
     """
     source = request.source(settings, probe)
-    files = export(source, output, name=name, settings=settings)
+    hidden = request.network.hidden if request.network else None
+    files = export(source, output, name=name, settings=settings, hidden=hidden)
     if as_json:
         paths = {key: str(value) for key, value in asdict(files).items()}
         print_json(paths | {"design": asdict(source.design)})

@@ -8,10 +8,11 @@ import click
 import numpy as np
 
 from pllonn.files.matrices import read_phases
-from pllonn.files.patterns import read_probes
+from pllonn.files.patterns import read_mask, read_probes
 from pllonn.memory.recalls import Recall
 from pllonn.network import Network
 from pllonn.patterns import flip
+from pllonn.patterns.unknown import with_nan
 from pllonn.program.records import Engine
 from pllonn.scripts.options import (
     engine_options,
@@ -40,6 +41,9 @@ _Answer = tuple[str, Spins, Recall]
 @click.argument("sources", metavar="PROBES...", nargs=-1, required=True, type=Path)
 @click.option("--chars", help="The characters to take from a font.  [default: those stored]")
 @click.option("--flip", "share", type=SHARE, help="First flip this share of each probe's pixels.")
+@click.option(
+    "--mask", type=Path, help="A pattern that is black, or 1, where the probes are unknown."
+)
 @click.option("--phases", "phases_file", type=Path, help="Initial phases, in degrees.")
 @click.option(
     "--plot",
@@ -57,6 +61,7 @@ def command(
     sources: tuple[Path, ...],
     chars: str | None,
     share: float | None,
+    mask: Path | None,
     phases_file: Path | None,
     plots: tuple[Path, ...],
     lattice: Path | None,
@@ -67,7 +72,8 @@ def command(
     """Recall stored patterns from probes.
 
     PROBES are files or folders of any kind that `train` reads. Each ends as recalled, spurious
-    (locked on no stored pattern) or unlocked.
+    (locked on no stored pattern) or unlocked. Unknown pixels are filled in, and a classifier
+    names each probe's class.
     """
     network, header = Network.load(network_file), given_header()
     settings = network.settings_for(settings)
@@ -81,7 +87,11 @@ def command(
         check_lattice(lattice, len(probes))
         plotting.check_plots(plots, len(probes))
         trace_every = plotting.sample_time(settings)
-    spins = flip(probes, share, settings.seed) if share else probes.spins
+    spins = flip(probes.spins, share, settings.seed) if share else probes.spins
+    if probes.unknown is not None:
+        spins = spins * ~probes.unknown
+    if mask:
+        spins = spins * ~read_mask(mask, network, len(probes), header=header)
     starts = range(0, len(spins), BATCH_PIXELS // network.neurons)
 
     def answers() -> Iterator[_Answer]:
@@ -91,7 +101,7 @@ def command(
             label = "Recalling" + f" {batch + 1}/{len(starts)}" * (len(starts) > 1)
             with progress_bar(1, label) as progress:
                 recalls = network.recall(
-                    spins[part],
+                    with_nan(spins[part]),
                     _for_batch(settings, batch),
                     engine=engine,
                     phases=phases if phases is None or len(phases) == 1 else phases[part],
@@ -116,9 +126,11 @@ def command(
         setup = {"correction": correction, "engine": engine.name, "seed": settings.seed}
         print_json({"results": results, **setup})
     else:
-        recalled = _show(answers(), probes.shape if len(probes) <= MOST_DRAWN else None)
+        drawn = probes.shape if len(probes) <= MOST_DRAWN else None
+        recalled = _show(answers(), drawn, network.classifies)
         click.echo(
-            f"{recalled} of {len(probes)} recalled; engine {engine.name}, correction {correction}."
+            f"{recalled} of {len(probes)} {'classified' if network.classifies else 'recalled'}; "
+            f"engine {engine.name}, correction {correction}."
         )
 
 
@@ -128,12 +140,13 @@ def _for_batch(settings: Settings, batch: int) -> Settings:
     return replace(settings, seed=seed) if batch else settings
 
 
-def _show(answers: Iterator[_Answer], drawn: Shape | None) -> int:
+def _show(answers: Iterator[_Answer], drawn: Shape | None, classifies: bool) -> int:
     """Print each answer, with pictures if given their shape, and count those recalled."""
     recalled = 0
     for name, probe, recall in answers:
         click.echo(f"{name}: {recall}")
         recalled += recall.match is not None
         if drawn:
-            click.echo(side_by_side({"probe": probe, "result": recall.pattern}, drawn) + "\n")
+            result = {} if classifies else {"result": recall.pattern}
+            click.echo(side_by_side({"probe": probe} | result, drawn) + "\n")
     return recalled

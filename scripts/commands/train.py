@@ -12,11 +12,9 @@ from pllonn.files.network_file import check_replaceable, is_network_file
 from pllonn.files.patterns import read_patterns
 from pllonn.files.patterns.images import MAX_PICTURE_PIXELS
 from pllonn.memory import delay_aware
-from pllonn.memory.evaluation import mending
 from pllonn.memory.learning import RULES
-from pllonn.memory.scoring import Score
 from pllonn.network import Network, train
-from pllonn.patterns import MAX_PIXELS, describe_shape
+from pllonn.patterns import MAX_PIXELS
 from pllonn.patterns.pictures import Fitting
 from pllonn.scripts.options import (
     given_delay,
@@ -24,15 +22,12 @@ from pllonn.scripts.options import (
     header_option,
     json_option,
     one_of,
-    print_json,
     progress_bar,
     show_notes,
 )
-from pllonn.scripts.options.paths import Output
-from pllonn.settings import extremes
+from pllonn.scripts.options.paths import Output, labels_option
+from pllonn.scripts.training_report import report
 from pllonn.types import Shape
-
-SHOWN_NAMES = 30
 
 
 def _shape(text: str | None, most: int = MAX_PIXELS) -> Shape | None:
@@ -73,6 +68,14 @@ def _grey_level(text: str) -> float | None:
     type=one_of((*RULES, delay_aware.RULE)),
     help=f"The learning rule.  [default: basin; with a delay for each wire, {delay_aware.RULE}]",
 )
+@click.option(
+    "--hidden",
+    metavar="H",
+    type=click.IntRange(min=0),
+    help="Add so many neurons that are not pixels.  [default: none; with --classify, 256 or more]",
+)
+@click.option("--classify", is_flag=True, help="Learn to name the classes of the patterns.")
+@labels_option
 @click.option("--weight-bits", default=5, show_default=True, help="Width of a signed weight.")
 @click.option("--weights", metavar="MATRIX", type=Path, help="Import w[i, j], from j to i.")
 @click.option("--delay", metavar="FILE", help="Allow for these wires' delays, and keep them.")
@@ -89,7 +92,7 @@ def _grey_level(text: str) -> float | None:
     flag_value="auto",
     help="Greys darker than this (128, 0.5, 50%) are black.  [default: auto, for each picture]",
 )
-@click.option("--seed", default=0, show_default=True, help="Seeds basin training.")
+@click.option("--seed", default=0, show_default=True, help="Seeds the training.")
 @header_option
 @json_option
 def command(
@@ -97,6 +100,9 @@ def command(
     output: Path,
     chars: str | None,
     rule: str | None,
+    hidden: int | None,
+    classify: bool,
+    labels: Path | None,
     weight_bits: int,
     weights: Path | None,
     delay: str | None,
@@ -107,13 +113,15 @@ def command(
     seed: int,
     as_json: bool,
 ) -> None:
-    """Store patterns in a network file, or import a weight matrix.
+    """Store patterns in a network file, train a classifier, or import a weight matrix.
 
     PATTERNS are pictures, fonts, arrays, tables, text grids, or folders of them.
     With --weights they are optional, and name the answers that count as recalled.
     """
-    if weights and rule:
-        raise InputError("--weights imports a matrix as it is, so it takes no --rule")
+    if weights and (rule or hidden or classify):
+        raise InputError(
+            "--weights imports a matrix as it is, so it takes no --rule, --hidden or --classify"
+        )
     # Only the scaled patterns have a neuron for each pixel.
     source_shape = _shape(shape, MAX_PICTURE_PIXELS) if size else None
     fitting = Fitting(_shape(size), _grey_level(threshold), source_shape)
@@ -123,7 +131,15 @@ def command(
         raise InputError("--frequency converts delays given in time, but there is no --delay")
     delays = None if delay is None else given_delay(delay, frequency)
     patterns = (
-        read_patterns(sources, chars=chars, fitting=fitting, shape=layout, header=header)
+        read_patterns(
+            sources,
+            chars=chars,
+            fitting=fitting,
+            shape=layout,
+            header=header,
+            labels=labels,
+            greys=classify,
+        )
         if sources
         else None
     )
@@ -144,6 +160,8 @@ def command(
             network = train(
                 patterns,
                 rule=rule,
+                hidden=hidden,
+                classify=classify,
                 weight_bits=weight_bits,
                 fitting=fitting,
                 seed=seed,
@@ -152,92 +170,4 @@ def command(
             )
     network.save(output)
     show_notes(getattr(network.delay, "notes", ()))
-    _report(network, output, seed, as_json)
-
-
-def _report(network: Network, output: Path, seed: int, as_json: bool) -> None:
-    mended = mending(network, seed) if network.names else {}
-    unstable, twins = network.unstable(), network.twins()
-    if as_json:
-        facts = (
-            "neurons",
-            "shape",
-            "names",
-            "classes",
-            "rule",
-            "weight_bits",
-            "quantisation_error",
-        )
-        print_json(
-            {name: getattr(network, name) for name in facts}
-            | {
-                "unstable": list(unstable),
-                "mending": [
-                    {"flipped": count, **score.counts()} for count, score in mended.items()
-                ],
-                "duplicates": [twin[:2] for twin in twins if not twin[2]],
-                "inverses": [twin[:2] for twin in twins if twin[2]],
-            }
-        )
-    else:
-        click.echo(_summary(network, output, all_stable=not unstable))
-        if mended:
-            click.echo(_mending(mended, network.neurons))
-    if mended and not any(score.correct for score in mended.values()):
-        show_notes(
-            [f"this network mends no damage, not even one flipped pixel. {_advice(network)}."]
-        )
-    show_notes(
-        f"{name} is {'the inverse' if inverted else 'a duplicate'} of {earlier}, "
-        "so the two are one state of the network"
-        for name, earlier, inverted in twins[:SHOWN_NAMES]
-    )
-    blanks = [
-        f"{name} is all {'black' if pattern[0] > 0 else 'white'}"
-        for name, pattern in zip(network.names, network.patterns, strict=True)
-        if pattern.min() == pattern.max()
-    ]
-    show_notes(blanks[:SHOWN_NAMES])
-    if unstable:
-        show_notes([_instability(network, list(unstable))])
-
-
-def _summary(network: Network, output: Path, all_stable: bool) -> str:
-    count = len(network.names)
-    lines = [f"Wrote {output}: {network.neurons} neurons, {network.weight_bits}-bit weights."]
-    if network.quantisation_error is None:
-        how = f"by the {network.rule} rule"
-    else:
-        how = "with the imported weights"
-        lines.append(f"Quantisation error: {100 * network.quantisation_error:.3g} % rms.")
-    if count:
-        stored = f"{count} pattern{'s' * (count > 1)} of {describe_shape(network.shape)}"
-        if classes := len(set(network.classes) - {None}):
-            stored += f" in {classes} class{'es' * (classes > 1)}"
-        lines.append(f"Stored {stored} {how}{'; all are stable' * all_stable}.")
-    if network.delay is not None:
-        longest = extremes(network.delay)[1]
-        lines.append(f"It keeps its delays, of up to {longest:.4g}°, which runs use by default.")
-    return "\n".join(lines)
-
-
-def _mending(scores: dict[int, Score], neurons: int) -> str:
-    lines = [f"Damage that it mends, in {scores[1].trials} copies each, on the model:"]
-    for count, score in scores.items():
-        share = f"{100 * score.accuracy:.3g} % recalled" if score.correct else "none recalled"
-        lines.append(f"  {count} of {neurons} pixels flipped: {share}")
-    return "\n".join(lines)
-
-
-def _advice(network: Network) -> str:
-    if network.rule not in ("basin", delay_aware.RULE):
-        return "The default rule, basin, holds far more"
-    return "Try more weight bits, more pixels or fewer patterns"
-
-
-def _instability(network: Network, names: list[str]) -> str:
-    shown = ", ".join(names[:SHOWN_NAMES]) + ", ... (--json lists all)" * (len(names) > SHOWN_NAMES)
-    return (
-        f"{len(names)} of {len(network.names)} patterns are not stable after quantisation: "
-        f"{shown}. {_advice(network)}."
-    )
+    report(network, output, seed, as_json)

@@ -12,7 +12,7 @@ from pllonn.engines import open_engine, open_filter_engine
 from pllonn.network import Network
 from pllonn.orthogonal.design import FilterDesign
 from pllonn.patterns import flip
-from pllonn.program import Program, plan, wanted_design
+from pllonn.program import Program, wanted_design
 from pllonn.program.records import Engine
 from pllonn.scripts import options
 from pllonn.scripts.options.filters import filter_core_options
@@ -132,7 +132,7 @@ def _recall(
 
         problem = Ising(-1.0 * network.weights, np.zeros(network.neurons))
         return _anneal(problem, engine, given, count)
-    return plan(network.weights, _probes(network, count, share, settings.seed), settings, design)
+    return network.plan(_probes(network, count, share, settings.seed), settings, design)
 
 
 def _read_problem(maxcut: Path | None, qubo: Path | None) -> "Ising":
@@ -157,5 +157,5 @@ def _probes(network: Network, count: int, share: float, seed: int) -> np.ndarray
     """Damaged copies of stored patterns, or noise if the network has none."""
     rng = np.random.default_rng(seed)
     if not len(network.patterns):
-        return rng.choice([-1, 1], (count, network.neurons))
+        return rng.choice([-1, 1], (count, network.pixels))
     return flip(rng.choice(network.patterns, count), share, rng)

@@ -17,13 +17,12 @@ from pllonn.errors import InputError
 from pllonn.network import Network
 from pllonn.orthogonal.design import FilterDesign
 from pllonn.patterns import flip, random_patterns
-from pllonn.program import plan, wanted_design
+from pllonn.program import wanted_design
 from pllonn.scripts.options import Command, design_options, given_header
 from pllonn.scripts.options.filters import filter_core_options
 from pllonn.scripts.options.paths import FILE
 from pllonn.scripts.options.slots import slot_options
 from pllonn.settings import Settings
-from pllonn.types import Spins
 
 # Share of the first stored pattern's pixels that are wrong in the default probe.
 PROBE_NOISE = 0.1
@@ -67,7 +66,7 @@ class CoreRequest:
             return blueprint(design, **self.slots)
         settings = self.network.settings_for(settings)
         spins = _probe(self.network, probe, settings)
-        return blueprint(plan(self.network.weights, spins, settings, design), **self.slots)
+        return blueprint(self.network.plan(spins, settings, design), **self.slots)
 
 
 def core_options(command: Command) -> Command:
@@ -127,14 +126,14 @@ def _listed(text: str | None) -> tuple[int, ...] | None:
     return tuple(neurons)
 
 
-def _probe(network: Network, path: Path | None, settings: Settings) -> Spins:
+def _probe(network: Network, path: Path | None, settings: Settings) -> np.ndarray:
     if path is not None:
         from pllonn.files.patterns import read_probes
 
-        probes = read_probes([path], network, header=given_header()).spins
+        probes = read_probes([path], network, header=given_header())
         if len(probes) != 1:
             raise InputError(f"{path}: holds {len(probes)} probes, but one is preloaded")
-        return probes
+        return np.asarray(probes)
     if len(network.patterns):
         return flip(network.patterns[:1], PROBE_NOISE, settings.seed)
-    return random_patterns(1, network.neurons, settings.seed)
+    return random_patterns(1, network.pixels, settings.seed)

@@ -114,3 +114,8 @@ def _with_links(inputs: list[Path]) -> Iterator[Path]:
 def _real(path: Path) -> Path:
     # Unlike Path.resolve, this does not raise on a loop of links.
     return Path(os.path.realpath(path))
+
+
+labels_option = click.option(
+    "--labels", metavar="FILE", type=Path, help="The class of each pattern, in their order."
+)

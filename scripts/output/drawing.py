@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from itertools import zip_longest
 
 import numpy as np
 
@@ -12,12 +13,12 @@ _HALF_BLOCKS = "·▀▄█"
 
 
 def draw(pattern: Spins, shape: Shape) -> list[str]:
-    """One pattern's lines. A long flat pattern is wrapped."""
+    """One pattern's lines. A long flat pattern is wrapped, and an unknown pixel is a ?."""
     width = min(shape[1], MAX_WIDTH) if shape[0] == 1 else shape[1]
     black = np.pad(pattern > 0, (0, -len(pattern) % (2 * width))).reshape(-1, width)
     has_blocks = "utf" in (sys.stdout.encoding or "utf").lower()
-    if shape[0] == 1 or not has_blocks:
-        text = "".join(np.where(pattern > 0, "#", "."))
+    if shape[0] == 1 or not has_blocks or not pattern.all():
+        text = "".join(np.array(list("?#."))[pattern])
         return [text[start : start + width] for start in range(0, len(text), width)]
     return ["".join(_HALF_BLOCKS[cell] for cell in row) for row in black[::2] + 2 * black[1::2]]
 
@@ -26,5 +27,5 @@ def side_by_side(patterns: Mapping[str, Spins], shape: Shape) -> str:
     """Patterns in a row, each under its title."""
     columns = [[title, *draw(pattern, shape)] for title, pattern in patterns.items()]
     widths = [max(map(len, column)) for column in columns]
-    rows = zip(*columns, strict=True)
+    rows = zip_longest(*columns, fillvalue="")
     return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

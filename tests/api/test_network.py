@@ -278,16 +278,14 @@ def test_a_descent_that_is_cut_short_is_kept_only_if_it_helps(monkeypatch):
 
 
 @pytest.mark.parametrize("wrap", [lambda rows: rows, list, lambda rows: list(map(list, rows))])
-def test_masked_values_are_refused_wherever_arrays_are_taken(wrap):
+def test_masked_values_are_refused_except_in_probes(wrap):
     network = train(DIGITS, rule="hebb")
     spins = wrap(np.ma.masked_array(DIGITS.spins, np.eye(2, 20)))
     weights = wrap(np.ma.masked_array(network.weights, np.eye(20)))
     for call in (
         lambda: train(spins),
         lambda: flip(spins, 0.1),
-        lambda: network.recall(spins),
         lambda: network.recall(DIGITS, phases=spins),
-        lambda: evaluate(network, test={"5": spins}),
         lambda: Network.from_weights(weights),
         lambda: run(weights, DIGITS.spins),
         lambda: run(network.weights, spins),

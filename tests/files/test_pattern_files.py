@@ -207,7 +207,7 @@ def test_the_threshold_decides_what_is_black(tmp_path):
         ("a.pbm", b"P4\n200 200\n" + bytes(5000), "8,192 neurons"),
         ("a.npy", b"\x93NUMPY\x01\x00", "damaged"),
         ("a.txt", b"##.\n#.\n...\n", "line 2 has 2 pixels"),
-        ("a.txt", b"#?..\n#...\n....\n", "line 1: '\\?'"),
+        ("a.txt", b"#!..\n#...\n....\n", "line 1: '!'"),
         ("a.txt", b"0101\n0121\n1111\n", "line 2: '2'"),
         ("a.txt", b"OOO\nO..\n", "'.' and 'O' both mean white"),
         ("a.txt", b"XXX\nX++\n", "both mean black"),

@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pllonn.errors import InputError
 from pllonn.files.patterns.contents import Contents, Request
 from pllonn.files.patterns.folders import Paths, find_files
 from pllonn.files.patterns.fonts import expand_ranges, is_font
 from pllonn.files.patterns.kinds import read_file
+from pllonn.files.patterns.labels import read_labels
 from pllonn.patterns import Patterns, describe_shape
 from pllonn.patterns.pictures import Fitting
-from pllonn.types import FilePath, Shape, Spins
+from pllonn.types import Bits, FilePath, Shape, Spins
 
 if TYPE_CHECKING:
     from pllonn.network import Network
@@ -30,6 +32,8 @@ def read_patterns(
     fitting: Fitting | None = None,
     shape: Shape | None = None,
     header: bool | None = None,
+    labels: FilePath | None = None,
+    greys: bool = False,
 ) -> Patterns:
     """Read pictures, fonts, arrays, tables, text grids, and folders of them.
 
@@ -39,11 +43,15 @@ def read_patterns(
         shape: The (height, width) that the patterns have, before any scaling. It gives flat
             patterns a shape, and settles whether a table is one picture or a pattern on each row.
         header: Whether a table's first row names its columns, if its look does not tell.
+        labels: A file with the class of each pattern.
+        greys: Take arrays and tables of grey pictures without a threshold, as picture files are.
     """
     fitting = fitting or Fitting()
     if shape and fitting.shape not in (None, shape):
         fitting = replace(fitting, source_shape=shape)
-    return _gather(paths, Request(fitting, fitting.shape or shape, header), chars)
+    request = Request(fitting, fitting.shape or shape, header, greys=greys)
+    patterns = _gather(paths, request, chars, whole=True)
+    return replace(patterns, classes=read_labels(labels, patterns.names)) if labels else patterns
 
 
 def read_probes(
@@ -53,10 +61,29 @@ def read_probes(
     return _gather(paths, _request_for(network, header), chars)
 
 
+def read_mask(path: FilePath, network: "Network", probes: int, *, header: bool | None) -> Bits:
+    """True where the file's one pattern, or its pattern for each probe, is black."""
+    # The probes' threshold would not suit a mask, whose levels are only two.
+    request = _request_for(network, header)
+    masks = _gather(path, replace(request, fitting=replace(request.fitting, threshold=None)), None)
+    if len(masks) not in (1, probes):
+        raise InputError(f"{path}: holds {len(masks)} masks for {probes} probes")
+    if masks.unknown is not None:
+        raise InputError(f"{path}: a mask is black, or 1, where pixels are unknown, and has no NaN")
+    return masks.spins > 0
+
+
 def read_test_set(
-    path: FilePath, network: "Network", *, header: bool | None = None
-) -> dict[str, Spins]:
+    path: FilePath,
+    network: "Network",
+    *,
+    header: bool | None = None,
+    labels: FilePath | None = None,
+) -> dict[str, NDArray]:
     """The probes of each right answer, which a subfolder, a file's name or a label gives."""
+    if labels:
+        probes = read_probes(path, network, header=header)
+        return replace(probes, classes=read_labels(labels, probes.names)).by_class()
     files = [file for file, _ in find_files(path)]
     contents, shape = _read_all(files, _request_for(network, header))
     known = {name.casefold() for name in (*network.names, *filter(None, network.classes))}
@@ -64,19 +91,22 @@ def read_test_set(
     for content in contents:
         first, *below = content.path.relative_to(path).parts or [""]
         place = first if below else content.stem
-        labels = [label or place for label in content.classes or content.labels or ()]
-        named = below or place.casefold() in known or known.isdisjoint(map(str.casefold, labels))
-        answers += [place] * len(content.values) if not labels or (first and named) else labels
-    return Patterns(_spins(contents), tuple(answers), shape).by_class()
+        own = [label or place for label in content.classes or content.labels or ()]
+        named = below or place.casefold() in known or known.isdisjoint(map(str.casefold, own))
+        answers += [place] * len(content.values) if not own or (first and named) else own
+    spins, unknown = _spins(contents)
+    return Patterns(spins, tuple(answers), shape, unknown=unknown).by_class()
 
 
 def _request_for(network: "Network", header: bool | None) -> Request:
     stored = (name for name in (*network.names, *network.classes) if name and len(name) == 1)
     chars = "".join(dict.fromkeys(stored))
-    return Request(network.fitting, network.shape, header, chars, stored_chars=chars)
+    return Request(
+        network.fitting, network.shape, header, chars, stored_chars=chars, greys=network.classifies
+    )
 
 
-def _gather(paths: Paths, request: Request, chars: str | None) -> Patterns:
+def _gather(paths: Paths, request: Request, chars: str | None, whole: bool = False) -> Patterns:
     files = find_files(paths)
     if chars:
         if not any(is_font(file) for file, _ in files):
@@ -85,7 +115,11 @@ def _gather(paths: Paths, request: Request, chars: str | None) -> Patterns:
     contents, shape = _read_all([file for file, _ in files], request)
     classes = _classes(contents, [folder for _, folder in files])
     notes = tuple(content.note for content in contents if content.note)
-    return Patterns(_spins(contents), _distinct_names(contents), shape, classes, notes)
+    spins, unknown = _spins(contents)
+    if whole and unknown is not None:
+        partial = next(content.path for content in contents if not content.values.all())
+        raise InputError(f"{partial}: has unknown pixels, NaN or '?', which only a probe may have")
+    return Patterns(spins, _distinct_names(contents), shape, classes, notes, unknown)
 
 
 def _read_all(files: list[Path], request: Request) -> tuple[list[Contents], Shape]:
@@ -110,8 +144,10 @@ def _read_all(files: list[Path], request: Request) -> tuple[list[Contents], Shap
     return contents, shape
 
 
-def _spins(contents: list[Contents]) -> Spins:
-    return np.concatenate([each.values.reshape(len(each.values), -1) for each in contents])
+def _spins(contents: list[Contents]) -> tuple[Spins, Bits | None]:
+    """Every pattern, with white for an unknown pixel, and which those are if there are any."""
+    values = np.concatenate([each.values.reshape(len(each.values), -1) for each in contents])
+    return (values, None) if values.all() else (values - (values == 0), values == 0)
 
 
 def _classes(contents: list[Contents], folders: list[str | None]) -> tuple[str | None, ...]:

@@ -50,7 +50,7 @@ def read_array_file(path: Path, request: Request) -> Contents:
             f"{path}: holds {', '.join(list(arrays)[:8]) or 'no arrays'}; "
             "call the array to read 'patterns', and any classes 'labels'"
         )
-    values = _as_pictures(path, checked(path, rest[0]), request)
+    values = _as_pictures(path, checked(path, rest[0], nan=True), request)
     names, classes = (_labels(path, each, len(values)) for each in (names, classes))
     return Contents(path, values, names or classes, classes)
 
@@ -59,7 +59,7 @@ def _one_in_each(path: Path, arrays: Arrays, request: Request) -> Contents:
     """Arrays of one shape are a pattern each, unless they are stacks or their rows fit."""
     parts, names = [], []
     for title, array in arrays.items():
-        values = checked(path, array)
+        values = checked(path, array, nan=True)
         if values.ndim == 2 and 1 not in values.shape and values.shape[1] not in request.layouts:
             values = values[None]
         parts.append(part := _as_pictures(path, values, request))

@@ -25,6 +25,7 @@ class Request:
         chars: The characters to take from a font.
         stored_chars: Those that a network stores, whose cell the others share.
         alone: One file is all that there is to read.
+        greys: Numbers that have a height and a width are grey pictures, as a classifier's are.
     """
 
     fitting: Fitting
@@ -33,6 +34,7 @@ class Request:
     chars: str = ""
     stored_chars: str = ""
     alone: bool = False
+    greys: bool = False
 
     @property
     def layouts(self) -> dict[int, Shape]:

@@ -12,8 +12,8 @@ from pllonn.files.patterns.rows import MAX_VALUES, arrange, block_heights
 from pllonn.files.tables.cells import COMMENT, find_separator, split_cells
 from pllonn.files.tables.lines import Line
 
-_BLACK, _WHITE = "#1Xx*@+█■", ".0-_Oo·□ "
-_DRAWN = re.compile(f"[{re.escape(_BLACK + _WHITE)}]+")
+_BLACK, _WHITE, _UNKNOWN = "#1Xx*@+█■", ".0-_Oo·□ ", "?"
+_DRAWN = re.compile(f"[{re.escape(_BLACK + _WHITE + _UNKNOWN)}]+")
 _PUNCTUATION = re.compile(r'[,;|"\s]')
 _EMPTY = re.compile(rf"{_PUNCTUATION.pattern}*$")
 
@@ -39,7 +39,7 @@ def _drawn_row(line: str, separator: str) -> str | None:
         row = cells[0]
     if "1" in row or "0" in row:
         # Only bare binary digits are a drawing: "1 0", "-1" and "1.0" are numbers.
-        return row.strip() if re.fullmatch(r"\s*[01]{2,}", row) else None
+        return row.strip() if re.fullmatch(r"\s*[01?]{2,}", row) else None
     return row if _DRAWN.fullmatch(row) else None
 
 
@@ -67,13 +67,15 @@ def read_drawing(path: Path, source: Iterable[Line], request: Request) -> Conten
                 f"but line {first} has {len(rows[first])}"
             )
     marks = np.array(list(rows.values())).view("U1").reshape(len(rows), -1)
-    black = np.isin(marks, list(_BLACK))
-    if black.min() == black.max() and len(used := np.unique(marks).tolist()) > 1:
+    black, known = np.isin(marks, list(_BLACK)), marks != _UNKNOWN
+    if len(used := np.unique(marks[known]).tolist()) > 1 and np.ptp(black[known] * 1) == 0:
         raise InputError(
             f"{path}: {used[0]!r} and {used[1]!r} both mean {'black' if black.any() else 'white'}; "
             "draw with '#' for black and '.' for white"
         )
-    return arrange(path, black, np.array([*rows]), request, drawn=not rows[first].isdigit())
+    values = black if known.all() else np.where(known, black, np.float16("nan"))
+    drawn = not rows[first].replace(_UNKNOWN, "0").isdigit()
+    return arrange(path, values, np.array([*rows]), request, drawn=drawn)
 
 
 def _is_damaged_row(line: str, follows_row: bool) -> bool:

@@ -43,7 +43,7 @@ def holds_patterns(path: Path) -> bool:
 
 
 def read_file(path: Path, request: Request) -> Contents:
-    """A file's patterns, as ±1."""
+    """A file's patterns, as ±1, with 0 for an unknown pixel."""
     if not path.is_file():
         raise InputError(f"{path}: is not a regular file")
     if not path.stat().st_size:
@@ -63,8 +63,14 @@ def read_file(path: Path, request: Request) -> Contents:
     if values.shape[1] == 1 and (shape := request.layouts.get(values.shape[2])):
         values = values.reshape(-1, *shape)
     _check_size(path, fitting.shape or values.shape[1:], content.note)
-    pictures = is_font(path) or is_idx(path)
-    return replace(content, values=_fit_values(path, values, fitting, pictures))
+    pictures = is_font(path) or is_idx(path) or (request.greys and values.shape[1] > 1)
+    if values.dtype.kind != "f" or not (unknown := np.isnan(values)).any():
+        return replace(content, values=_fit_values(path, values, fitting, pictures))
+    white = np.min(values, where=~unknown, initial=0)
+    spins = _fit_values(path, np.where(unknown, white, values), fitting, pictures)
+    # A scaled pixel is known only if all that it covers is.
+    strict = replace(fitting, threshold=254.99)
+    return replace(content, values=spins * (_fit_values(path, unknown, strict, pictures) < 0))
 
 
 def _read_text(path: Path, request: Request) -> Contents:

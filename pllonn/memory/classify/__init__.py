@@ -1,0 +1,1 @@
+"""Networks that name the class of a picture that they have not stored."""
