@@ -6,6 +6,7 @@ import numpy as np
 
 from pllonn.boards.cores import Blueprint
 from pllonn.boards.export.c_recall import recall_functions
+from pllonn.boards.export.c_wires import wires_upload
 from pllonn.boards.export.register_text import register_macros
 from pllonn.design import SQUARE_WAVE, Block, Design
 from pllonn.errors import InputError
@@ -14,6 +15,7 @@ from pllonn.program import Program, exact_gains, plan
 from pllonn.registers import Mode
 from pllonn.settings import Settings
 from pllonn.state import TRIM_WORDS
+from pllonn.types import Weights
 
 _HEADER = Template("""\
 #ifndef ${NAME}_H
@@ -46,7 +48,33 @@ static inline void ${name}_configure(uintptr_t base)
     while (${NAME}_READ(base, ${NAME}_REG_STATUS) & ${NAME}_STATUS_BUSY) {}
 ${settings}
 }
+${word}${upload}""")
 
+_WORD = Template("""
+/* The offset of word i in a window that is `size` words long. */
+static inline uint32_t ${name}_word(uintptr_t base, uint32_t size, uint32_t i)
+{
+    (void)base;
+    return 4 * (i % size);
+}
+""")
+
+_PAGED_WORD = Template("""
+/* A probe is longer than its window, which shows one page of it. */
+#undef ${NAME}_PROBE_WORDS
+#define ${NAME}_PROBE_WORDS ${words}u
+
+/* The offset of word i in a window that is `size` words long. Call it for i = 0, 1, 2, ... in turn,
+ * just before each access: it turns the pages. */
+static inline uint32_t ${name}_word(uintptr_t base, uint32_t size, uint32_t i)
+{
+    if (i % size == 0)
+        ${NAME}_WRITE(base, ${NAME}_REG_PAGE, i / size);
+    return 4 * (i % size);
+}
+""")
+
+_MATRIX_UPLOAD = Template("""
 /* Load weights[i * ${NAME}_ACTIVE + j], from neuron j to neuron i.
  * Returns 0, or -1 if a weight is beyond +/-${limit} or the core is busy. */
 static inline int ${name}_upload(uintptr_t base, const int16_t *weights)
@@ -82,10 +110,8 @@ _GAINS = Template("""
     {
         uint64_t largest = 1, row, kp, ki;
         for (i = 0; i < ${NAME}_ACTIVE; i++) {
-            for (row = j = 0; j < ${NAME}_ACTIVE; j++) {
-                int weight = weights[i * ${NAME}_ACTIVE + j];
-                row += (uint64_t)(weight < 0 ? -weight : weight);
-            }
+            for (row = 0, j = ${first}; j < ${end}; j++)
+                row += (uint64_t)(weights[j] < 0 ? -weights[j] : weights[j]);
             largest = row > largest ? row : largest;
         }
         /* The gains fall as the sums grow. They have 24 fraction bits, and ties round to even. */
@@ -110,8 +136,10 @@ static inline int ${name}_anneal(uintptr_t base, const int32_t *biases, uint32_t
     uint32_t i;
     if (${NAME}_READ(base, ${NAME}_REG_STATUS) & ${NAME}_STATUS_BUSY)
         return -1;
-    for (i = 0; i < ${NAME}_ACTIVE; i++)
-        ${NAME}_WRITE(base, ${NAME}_REG_TRIM + 4 * i, (uint32_t)biases[i]);
+    for (i = 0; i < ${NAME}_ACTIVE; i++) {
+        uint32_t at = ${name}_word(base, ${NAME}_TRIM_WORDS, i);
+        ${NAME}_WRITE(base, ${NAME}_REG_TRIM + at, (uint32_t)biases[i]);
+    }
 ${arguments}
     ${NAME}_WRITE(base, ${NAME}_REG_COMMAND, ${NAME}_COMMAND_START);
     return ${NAME}_READ(base, ${NAME}_REG_STATUS) & ${NAME}_STATUS_REFUSED ? -1 : 0;
@@ -132,11 +160,22 @@ def c_header(core: Blueprint, name: str, settings: Settings, hidden: Hidden | No
 
 def _for_any_weights(design: Design, settings: Settings) -> Program:
     """The program for the largest weights, which every other matrix fits within."""
-    weights = np.broadcast_to(design.weight_limit, (design.neurons, design.neurons))
+    shape = design.neurons, design.neurons
+    weights: Weights = np.broadcast_to(design.weight_limit, shape)
+    if design.wired:
+        from scipy import sparse
+
+        # Its upload checks the sums, so one wire stands for any.
+        weights = sparse.csr_array(([design.weight_limit], ([0], [1])), shape)
     program = plan(weights, np.ones((1, design.neurons)), settings, design)
     if any(values.any() for values in program.trims.values()):
         raise InputError("delays and detuning are preloaded with a network, but none was given")
     return program
+
+
+def _matrix_upload(design: Design, names: dict[str, str], gains: str) -> str:
+    mask = hex((1 << design.weight_bits) - 1)
+    return _MATRIX_UPLOAD.substitute(names, limit=design.weight_limit, mask=mask, gains=gains)
 
 
 def _driver(core: Blueprint, name: str, settings: Settings, hidden: Hidden | None) -> str:
@@ -152,7 +191,7 @@ def _driver(core: Blueprint, name: str, settings: Settings, hidden: Hidden | Non
     if design.has(SQUARE_WAVE):
         program = core.preload or _for_any_weights(design, settings)
         values = program.registers | {"seed": int(program.seeds[0])}
-        runner = recall_functions(name, values["active"], hidden, settings)
+        runner = recall_functions(name, program, hidden, settings)
     elif settings == Settings():
         values = {"active": design.neurons, "mode": Mode.PHASE_DOMAIN, "pace": 0}
         values["state_word"] = TRIM_WORDS["bias"]
@@ -168,14 +207,20 @@ def _driver(core: Blueprint, name: str, settings: Settings, hidden: Hidden | Non
             exact = {gain: values[gain] * largest for gain in ("kp", "ki")}
         numbers = {gain: round(exact[gain] * 2**24) for gain in ("kp", "ki")}
         widths = {f"{gain}_bits": registers[gain].bits for gain in numbers}
-        gains = _GAINS.substitute(names | numbers | widths)
+        active = f"{name.upper()}_ACTIVE"
+        row = (
+            ("first[i]", "first[i + 1]")
+            if design.wired
+            else (f"i * {active}", f"(i + 1) * {active}")
+        )
+        gains = _GAINS.substitute(names | numbers | widths, first=row[0], end=row[1])
         del values["kp"], values["ki"]
+    word = _PAGED_WORD if registers["page"].bits else _WORD
     loader = _DRIVER.substitute(
         names,
         active=values["active"],
-        limit=design.weight_limit,
-        mask=hex((1 << design.weight_bits) - 1),
-        gains=gains,
+        word=word.substitute(names, words=-(-design.neurons // 32)),
+        upload=(wires_upload if design.wired else _matrix_upload)(design, names, gains),
         settings=writes({register: f"{int(value)}u" for register, value in values.items()}),
     )
     return loader + runner

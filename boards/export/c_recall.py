@@ -5,6 +5,7 @@ from string import Template
 import numpy as np
 
 from pllonn.hidden import Hidden
+from pllonn.program import Program
 from pllonn.settings import Settings
 from pllonn.types import Bits
 
@@ -25,9 +26,10 @@ static inline int ${name}_start_partial(uintptr_t base, const uint32_t *probe,
     if (${NAME}_READ(base, ${NAME}_REG_STATUS) & ${NAME}_STATUS_BUSY)
         return -1;
     for (i = 0; i < ${NAME}_PROBE_WORDS; i++) {
-        ${NAME}_WRITE(base, ${NAME}_REG_PROBE + 4 * i, (probe[i] & pixels[i]) | starts[i]);
+        uint32_t at = ${name}_word(base, ${NAME}_ANSWER_WORDS, i);
+        ${NAME}_WRITE(base, ${NAME}_REG_PROBE + at, (probe[i] & pixels[i]) | starts[i]);
         if (${holds})
-            ${NAME}_WRITE(base, ${NAME}_REG_HOLD + 4 * i,
+            ${NAME}_WRITE(base, ${NAME}_REG_HOLD + at,
                 known ? (held[i] & ~pixels[i]) | (known[i] & pixels[i]) : held[i]);
     }
     mode = ${NAME}_READ(base, ${NAME}_REG_MODE) & ~${NAME}_MODE_HOLD;
@@ -50,8 +52,10 @@ static inline int ${name}_finish_partial(uintptr_t base, const uint32_t *probe,
     uint32_t status, i, compared = 0, changed = 0, inverted;
     while ((status = ${NAME}_READ(base, ${NAME}_REG_STATUS)) & ${NAME}_STATUS_BUSY) {}
     ${NAME}_WRITE(base, ${NAME}_REG_COMMAND, ${NAME}_COMMAND_ACKNOWLEDGE);
-    for (i = 0; i < ${NAME}_PROBE_WORDS; i++)
-        answer[i] = ${NAME}_READ(base, ${NAME}_REG_ANSWER + 4 * i);
+    for (i = 0; i < ${NAME}_PROBE_WORDS; i++) {
+        uint32_t at = ${name}_word(base, ${NAME}_ANSWER_WORDS, i);
+        answer[i] = ${NAME}_READ(base, ${NAME}_REG_ANSWER + at);
+    }
     for (i = 0; i < ${NAME}_PIXELS; i++)
         if (!known || known[i / 32] >> i % 32 & 1) {
             compared++;
@@ -103,9 +107,11 @@ static inline int ${name}_finish_class(uintptr_t base, const uint32_t *probe)
 """)
 
 
-def recall_functions(name: str, active: int, hidden: Hidden | None, settings: Settings) -> str:
+def recall_functions(name: str, program: Program, hidden: Hidden | None, settings: Settings) -> str:
+    active, filling = program.registers["active"], 0 if hidden else program.registers["release"]
     names, pixels = {"name": name, "NAME": name.upper()}, active - len(hidden or ())
-    starts = held = np.zeros(active, bool)
+    # Weights that allow for their wires hold every neuron until the wires have filled.
+    starts, held = np.zeros(active, bool), np.full(active, filling > 0)
     if hidden:
         starts = np.append(np.zeros(pixels, bool), hidden.starts > 0)
         held = np.append(np.ones(pixels, bool), hidden.held)
@@ -116,8 +122,8 @@ def recall_functions(name: str, active: int, hidden: Hidden | None, settings: Se
         pixel_bits=_words(np.ones(pixels, bool)),
         starts=_words(starts),
         held=_words(held),
-        holds="1" if hidden else "known",
-        release=round((release or 0) * settings.ticks),
+        holds="1" if hidden or filling else "known",
+        release=round((release or 0) * settings.ticks) or filling,
     )
     if not hidden or hidden.codewords is None:
         return text

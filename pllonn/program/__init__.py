@@ -21,7 +21,7 @@ from pllonn.design import (
     Design,
 )
 from pllonn.errors import InputError, require_within
-from pllonn.program.wiring import Wiring, degrees, wires_needed, wiring_in_ticks
+from pllonn.program.wiring import Wiring, degrees, least_wires, wires_needed, wiring_in_ticks
 from pllonn.registers import Mode, WireMode, core_registers
 from pllonn.settings import PerNeuron, Settings, Spread, extremes
 from pllonn.state import TRIM_PHASE_BITS, oscillator_trims
@@ -102,10 +102,8 @@ def _tap_delay(settings: Settings) -> PerNeuron:
 
 def with_array_for(weights: Weights, design: Design, *, delayed: bool = False) -> Design:
     """The design, with the wires array if no other can run these weights, and room for them."""
-    counts = degrees(weights)
-    least = design.changed(wires=max(1, int(counts.sum())))
     # Rounded up, so that similar jobs share a core.
-    room = 1 << (wires_needed(counts, least) - 1).bit_length()
+    room = 1 << (least_wires(degrees(weights), design.changed(array="wires")) - 1).bit_length()
     wired = delayed or design.neurons > ARRAYS[design.array].most_neurons
     room = min(room, design.neurons**2)
     return design.changed(job_wires=room, wires=room if wired else 0)
@@ -344,9 +342,7 @@ def _remedy(
     dense = Design(weights.shape[0])
     able = with_array_for(weights, dense, delayed=wiring.needs_wires or design.wired)
     if able.wired:
-        counts = degrees(weights)
-        least = able.changed(wires=max(1, int(counts.sum())))
-        options += f" --array wires --wires {wires_needed(counts, least)}"
+        options += f" --array wires --wires {least_wires(degrees(weights), able)}"
     return f"; a core built with `{options}` can run this"
 
 

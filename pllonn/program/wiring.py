@@ -1,5 +1,6 @@
 """A network as lists of wires: their delays in ticks, and the room that they take in a core."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -93,14 +94,15 @@ def rows_taken(counts: Integers, design: Design) -> Integers:
 def wires_needed(counts: Integers, design: Design) -> int:
     """``design.wires`` if that holds neurons with so many wires, or else a number that does."""
     busiest, total = int(rows_taken(counts, design).sum(axis=0).max()), int(counts.sum())
-    if busiest <= design.list_rows:
-        return max(total, design.wires)
     enough = max(total, design.wires)
-    while (
-        design.changed(fold=design.fold, columns=design.columns, wires=enough).list_rows < busiest
-    ):
+    while replace(design, wires=enough).list_rows < busiest:
         enough += enough // 16 + 1
     return enough
+
+
+def least_wires(counts: Integers, design: Design) -> int:
+    """About the fewest wires with which a design of the wires array holds these neurons."""
+    return wires_needed(counts, replace(design, wires=1))
 
 
 def _whole_ticks(degrees: ArrayLike, ticks: int) -> Integers:

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from pllonn.network import Network
 from pllonn.orthogonal.design import FilterDesign
 from pllonn.patterns import flip, random_patterns
 from pllonn.program import wanted_design
+from pllonn.program.wiring import degrees, least_wires, wires_needed
 from pllonn.scripts.options import Command, design_options, given_header
 from pllonn.scripts.options.filters import filter_core_options
 from pllonn.scripts.options.paths import FILE
@@ -46,7 +47,11 @@ class CoreRequest:
         needs = {name: getattr(wanted, name) for name in ("neurons", "weight_bits", "tap_depth")}
         if settings.detector == "multiplier":
             needs["build"] = wanted.build
+        if wanted.wired or "wires" in self.choices:
+            needs["array"] = "wires"
         sizes = needs | self.choices
+        if network and Design(**sizes).wired and "wires" not in sizes:
+            sizes["wires"] = least_wires(degrees(weights), Design(**sizes))
         Design(**sizes).require_buildable()
         return sizes
 
@@ -64,6 +69,9 @@ class CoreRequest:
         design = design_for(part, linked=True, **sizes) if part else Design(**sizes)
         if self.network is None:
             return blueprint(design, **self.slots)
+        if design.wired and "wires" not in self.choices:
+            # The part may have called for other lanes, which share the wires out differently.
+            design = replace(design, wires=wires_needed(degrees(self.network.weights), design))
         settings = self.network.settings_for(settings)
         spins = _probe(self.network, probe, settings)
         return blueprint(self.network.plan(spins, settings, design), **self.slots)
