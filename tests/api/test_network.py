@@ -94,8 +94,11 @@ def test_basin_training_holds_patterns_one_pixel_apart():
     assert train(patterns).recall(patterns).indices.tolist() == [0, 1, 2]
 
 
-def test_outside_letters_meet_their_targets(outside_data):
-    network = train(read_patterns(outside_data / "letters"))
+@pytest.mark.slow
+def test_an_alphabet_on_100_neurons_meets_the_headline_targets():
+    rest = read_patterns(Path(__file__).parents[1] / "data" / "letters-k-to-z.txt")
+    network = train(np.vstack([glyphs.letters(), rest]))
+    assert network.patterns.shape == (26, 100)
     light, heavy = (evaluate(network, flip=share, trials=2600) for share in (0.1, 0.25))
     assert light.score.accuracy >= 0.99
     assert light.settling[0] <= 4
