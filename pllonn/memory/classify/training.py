@@ -20,9 +20,9 @@ from pllonn.types import Progress, Shape, Spins
 MAX_NEURONS = 4096
 BATCH = 256
 # Each example is seen so often, within these bounds on the steps.
-PASSES, STEP_BOUNDS = 128, (400, 30_000)
+PASSES, STEP_BOUNDS = 64, (400, 16_000)
 # Steps times couplings: this bounds the time that a large network takes.
-WORK = 6e9
+WORK = 5e9
 # A descent of fewer steps than this takes longer ones.
 LEARNING_RATE, SHORT_STEPS = 0.004, 6000
 # Couplings shrink by this share on each step, which keeps them from learning examples by heart.
