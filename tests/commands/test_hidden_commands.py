@@ -121,6 +121,7 @@ def test_a_classifier_learns_from_greys_and_is_scored_on_a_test_set(cli, tmp_pat
         "x\ny\nx\n",
         "Label\r\nx\r\ny\r\nx\r\n\r\n",
         "x,y,x",
+        "label,note\nx,first\ny,\nx,last\n",
         ",label\n0,x\n1,y\n2,x\n",
         "file;class\nC.png;x\nA.png;x\nB.png;y\n",
         "label,name\ny,B\nx,A\nx,C\n",

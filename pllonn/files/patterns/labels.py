@@ -1,5 +1,6 @@
 """A file that gives the class of each pattern in another."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
@@ -10,7 +11,7 @@ from pllonn.files.tables.cells import COMMENT, find_separator, is_count, split_c
 from pllonn.files.tables.lines import read_lines
 from pllonn.types import FilePath
 
-_TITLES = (*CLASS_TITLES, "y")
+_NAME_TITLE = re.compile(r"(?i)name|file|image|picture|path|pattern|id$")
 
 
 def read_labels(path: FilePath, names: Sequence[str]) -> tuple[str, ...]:
@@ -29,7 +30,7 @@ def read_labels(path: FilePath, names: Sequence[str]) -> tuple[str, ...]:
 
 def _from_array(path: Path) -> list[str]:
     arrays = read_arrays(path)
-    titled = [array for title, array in arrays.items() if title.lower() in _TITLES]
+    titled = [array for title, array in arrays.items() if title.lower() in (*CLASS_TITLES, "y")]
     found = titled or list(arrays.values())
     if len(found) != 1 or hasattr(found[0], "nnz") or found[0].squeeze().ndim > 1:
         raise InputError(f"{path}: must hold one array, with a label for each pattern")
@@ -43,12 +44,13 @@ def _from_table(path: Path, names: Sequence[str]) -> list[str]:
     rows = [list(map(as_label, split_cells(text, separator))) for text in lines]
     if len(rows) == 1 < len(names):
         return [cell for cell in rows[0] if cell]
-    column = -1
-    # A header is known by its title, or by being the one row too many with pandas' "0" for one.
-    for start, row in enumerate(rows[: max(0, len(rows) - len(names))]):
-        titled = [at for at, cell in enumerate(row) if cell.lower() in _TITLES]
+    column, named = -1, True
+    # The header may stand under titles. pandas heads a column without a name "0".
+    for start, row in enumerate(rows[: max(1, len(rows) - len(names))]):
+        titled = [at for at, cell in enumerate(row) if cell.lower() in CLASS_TITLES]
         if titled or row == ["", "0"]:
-            column, rows, lines = titled[0] if titled else -1, rows[start + 1 :], lines[start + 1 :]
+            column, named = titled[0] if titled else -1, any(map(_NAME_TITLE.search, row))
+            rows, lines = rows[start + 1 :], lines[start + 1 :]
             break
     rows = [row[: max(at for at, cell in enumerate(row) if cell) + 1] for row in rows if any(row)]
     keys = [row[-1 if column == 0 else 0] for row in rows]
@@ -59,7 +61,7 @@ def _from_table(path: Path, names: Sequence[str]) -> list[str]:
     by_name = {PurePosixPath(key).stem: label for key, label in by_name.items()} | by_name
     if all(name in by_name for name in names):
         return [by_name[name] for name in names]
-    if is_count([to_number(key) or 0 for key in keys]):
+    if not named or is_count([to_number(key) or 0 for key in keys]):
         return labels
     if separator == " " and not any(name in by_name for name in names):
         return list(map(as_label, lines))  # Labels of several words.
