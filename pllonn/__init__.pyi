@@ -4,6 +4,7 @@ from .boards.driver import Driver as Driver
 from .boards.export import export as export
 from .boards.flow.building import build as build
 from .boards.serial_bus import SerialBus as SerialBus
+from .couplings import Couplings as Couplings
 from .design import Design as Design
 from .engines import open_engine as open_engine, open_filter_engine as open_filter_engine
 from .errors import (
@@ -12,7 +13,8 @@ from .errors import (
     PllonnError as PllonnError,
     ToolError as ToolError,
 )
-from .files.delays import Delays as Delays, read_delays as read_delays
+from .files.couplings.reading import read_couplings as read_couplings
+from .files.delays import read_delays as read_delays
 from .files.graphs import read_graph as read_graph, read_qubo as read_qubo
 from .files.patterns import (
     read_patterns as read_patterns,
@@ -47,6 +49,7 @@ from .orthogonal.ring import Held as Held, MemoryRing as MemoryRing
 from .patterns import Patterns as Patterns, flip as flip, random_patterns as random_patterns
 from .patterns.pictures import Fitting as Fitting
 from .patterns.unknown import hide as hide
+from .plots.lattice import plot_lattice as plot_lattice
 from .program import (
     Program as Program,
     plan as plan,
@@ -63,3 +66,4 @@ from .sim.model import ModelEngine as ModelEngine
 from .sim.rtl import RtlEngine as RtlEngine
 from .sim.scoreboard import Mismatch as Mismatch, compare as compare
 from .sim.verification import verify_verilog as verify_verilog
+from .wire_delays import WireDelays as WireDelays

@@ -1,6 +1,5 @@
-"""A network as users give it: a matrix, a networkx graph or a file, with delays on its edges."""
+"""A network's weights as they were given, with any delays: from a matrix, or from edges."""
 
-import os
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -10,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pllonn.design import MAX_NEURONS
-from pllonn.errors import InputError, require_within
-from pllonn.memory.quantise import quantisation_error, quantise
-from pllonn.patterns import MAX_PIXELS, require_unmasked
-from pllonn.types import Floats, Shape, Weights
+from pllonn.errors import InputError
+from pllonn.patterns import MAX_PIXELS, SIZE_LIMITS, require_unmasked
+from pllonn.types import Floats, Shape
 from pllonn.wire_delays import WireDelays
 
 
@@ -32,41 +30,16 @@ class Couplings:
     shape: Shape | None = None
     notes: tuple[str, ...] = ()
 
-    def quantised(self, bits: int) -> tuple[Weights, float]:
-        """Integers that are as sparse as the matrix, and their error as a share of its rms."""
-        dense = isinstance(self.matrix, np.ndarray)
-        if not (values := self.matrix if dense else self.matrix.data).size:
-            return self.matrix.astype(np.int16), 0.0
-        values = values.astype(float, copy=False)
-        weights = whole = quantise(values, bits)
-        error = quantisation_error(values, whole)
-        if not dense:
-            weights = self.matrix.copy()
-            weights.data = whole
-            weights.eliminate_zeros()
-        return weights, error
-
 
 def require_size(neurons: int, *, dense: bool) -> None:
-    most = MAX_PIXELS if dense else MAX_NEURONS
-    require_within("the number of neurons, one for each pixel,", neurons, 2, most)
+    if not 2 <= neurons <= (MAX_PIXELS if dense else MAX_NEURONS):
+        raise InputError(
+            f"a network has from 2 to {SIZE_LIMITS}, one for each pixel, not {neurons:,}"
+            + "; `train --size WxH` scales pictures" * (dense and neurons > 2)
+        )
 
 
-def is_graph(source: object) -> bool:
-    """Whether this is more than a matrix: a networkx graph, a file's name or ``Couplings``."""
-    return hasattr(source, "is_multigraph") or isinstance(source, str | os.PathLike | Couplings)
-
-
-def as_couplings(source: Any, frequency: float | None = None) -> Couplings:
-    """``frequency``, in hertz, converts delays that are given in time."""
-    if isinstance(source, Couplings):
-        return source
-    if isinstance(source, str | os.PathLike):
-        from pllonn.files.couplings import read_couplings
-
-        return read_couplings(source, frequency)
-    if hasattr(source, "is_multigraph"):
-        return _from_graph(source, frequency)
+def from_matrix(source: Any) -> Couplings:
     require_unmasked("weights", source)
     matrix = source if hasattr(source, "nnz") else np.asarray(source)
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
@@ -106,14 +79,14 @@ def from_edges(
         edges = np.r_[edges, back]
     matrix = sparse.coo_array((weights[edges], (targets, sources)), (neurons, neurons))
     if degrees is None:
-        return Couplings(as_couplings(matrix).matrix, shape=shape)
+        return Couplings(from_matrix(matrix).matrix, shape=shape)
     degrees = degrees[edges]
     _, first, same = np.unique(targets * neurons + sources, return_index=True, return_inverse=True)
     delay = WireDelays.of_wires(degrees[first], targets[first], sources[first], neurons)
     if (clashes := degrees != degrees[first][same]).any():
         source, target = (nodes[end] for end in ends[:, edges[clashes.argmax()]])
         raise InputError(f"the wire from {source} to {target} is given with two delays")
-    return Couplings(as_couplings(matrix).matrix, delay, shape)
+    return Couplings(from_matrix(matrix).matrix, delay, shape)
 
 
 def neuron_places(nodes: Sequence[Hashable]) -> tuple[NDArray[np.int64], Shape | None]:
@@ -140,28 +113,3 @@ def name_numbers(nodes: Sequence[Hashable]) -> NDArray[np.int64] | None:
     numbers = np.array([words[1::2] for words in parts]).astype(np.int64)
     changing = np.ptp(numbers, axis=0) > 0
     return numbers[:, changing] if changing.any() else numbers[:, -1:]
-
-
-def _from_graph(graph: Any, frequency: float | None) -> Couplings:
-    from pllonn.files.delays.units import in_degrees, named_unit
-
-    place = {node: index for index, node in enumerate(graph)}
-    edges = list(graph.edges(data=True))
-    keys = {key for *_, data in edges for key in data if "delay" in str(key).lower()}
-    if len(keys) > 1:
-        names = ", ".join(sorted(map(str, keys)))
-        raise InputError(f"the graph's edges have several delays, {names}; keep one")
-
-    def numbers(key: str, default: float) -> Floats:
-        try:
-            return np.array([float(data.get(key, default)) for *_, data in edges])
-        except (TypeError, ValueError) as error:
-            raise InputError(f"each edge's {key} must be a number: {error}") from None
-
-    degrees = None
-    for key in keys:
-        unit = named_unit([str(key)], "the graph")
-        degrees = in_degrees(numbers(key, 0), unit, frequency, f"the graph's {key}")
-    ends = np.array([[place[edge[end]] for edge in edges] for end in (0, 1)], np.int64)
-    weights = numbers("weight", 1)
-    return from_edges(list(graph), ends, weights, degrees, directed=graph.is_directed())

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pllonn.couplings import as_couplings, require_size
+from pllonn.couplings import require_size
 from pllonn.design import Design
 from pllonn.engines import EngineChoice
 from pllonn.errors import InputError, require_within
+from pllonn.files.couplings import as_couplings
 from pllonn.files.network_file import DAMAGE, read_network, stored_matrix, write_network
 from pllonn.hidden import Hidden
 from pllonn.memory import delay_aware
@@ -22,7 +23,7 @@ from pllonn.memory.classify.training import default_hidden, learn_classes
 from pllonn.memory.hidden_learning import learn_hidden
 from pllonn.memory.hidden_members import hidden_members, read_hidden
 from pllonn.memory.learning import learn
-from pllonn.memory.quantise import weight_limit
+from pllonn.memory.quantise import quantise_matrix, weight_limit
 from pllonn.memory.recalls import Recalls
 from pllonn.memory.starts import start
 from pllonn.patterns import (
@@ -143,7 +144,7 @@ class Network:
         if math.prod(stored.shape) != neurons:
             size = describe_shape(stored.shape)
             raise InputError(f"the weights join {neurons} neurons, but a pattern is {size}")
-        weights, error = graph.quantised(weight_bits)
+        weights, error = quantise_matrix(graph.matrix, weight_bits)
         network = _network(weights, weight_bits, stored, "imported", fitting, error)
         return replace(network, delay=graph.delay if delay is None else delay)
 

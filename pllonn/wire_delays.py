@@ -113,7 +113,7 @@ class WireDelays:
         wires = self.degrees.tocoo()
         ends = np.array(wires.coords, np.int64)
         targets, sources = ends - _first_number(int(ends.min()), int(ends.max()), neurons)
-        degrees, notes = wires.data, []
+        degrees, notes = wires.data, list(self.notes)
         given = targets * neurons + sources
         rows, columns = np.array(weights.nonzero(), np.int64)
         lacking = (rows != columns) & ~np.isin(rows * neurons + columns, given)
@@ -137,8 +137,3 @@ def _first_number(least: int, most: int, neurons: int) -> int:
             f"that names neuron 0 or neuron {neurons}, with a delay of 0 if need be"
         )
     return min(least, 1)
-
-
-def input_delays(wires: Floats) -> Floats:
-    """One delay for each neuron: the mean of the wires that reach it from the others."""
-    return wires.mean(axis=1, where=~np.eye(len(wires), dtype=bool))

@@ -3,7 +3,6 @@
 import math
 import re
 
-import numpy as np
 from numpy.typing import NDArray
 
 from pllonn.errors import InputError
@@ -22,23 +21,18 @@ def is_square(shape: tuple[int, ...]) -> bool:
     return len(shape) == 2 and shape[0] == shape[1] > 0
 
 
-def read_matrix(path: FilePath, header: bool | None = None) -> NDArray:
-    """A square matrix of weights, in the order of the neurons."""
-    if is_array_file(path):
-        return _square(path, np.atleast_2d(read_array(path, "weights")))
-    return read_square(Sheet(path), header).in_neuron_order(path, matrix=True)
-
-
 def read_square(sheet: Sheet, header: bool | None) -> Table:
     sheet.find_form(header)
-    _square(sheet.path, (table := read_table(sheet, is_square)).values)
+    require_square(sheet.path, (table := read_table(sheet, is_square)).values)
     return table
 
 
-def _square(path: FilePath, matrix: NDArray) -> NDArray:
+def require_square(path: FilePath, matrix: NDArray) -> NDArray:
     if not is_square(matrix.shape):
         size = " by ".join(map(str, matrix.shape))
-        raise InputError(f"{path}: weights must be a square matrix, not {size}")
+        hint = "; for an edge list, head the columns source, target and weight"
+        hint *= matrix.ndim == 2 and 2 <= matrix.shape[1] <= 4
+        raise InputError(f"{path}: weights must be a square matrix, not {size}{hint}")
     return matrix
 
 

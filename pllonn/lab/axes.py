@@ -5,14 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 from pllonn.errors import InputError, require_one_of, require_within
 from pllonn.files.numbers import parse_number
 from pllonn.lab.remedies import with_detector
+from pllonn.memory import delay_aware
+from pllonn.memory.learning import RULES
 from pllonn.network import MAX_STORED_PATTERNS, Network, train
 from pllonn.patterns import Patterns, random_patterns
 from pllonn.settings import DETECTORS, Settings, Spread, extremes
+from pllonn.wire_delays import WireDelays
 
 Value = float | str | Spread
 Point = dict[str, Any]
@@ -22,6 +25,7 @@ MAX_POINTS = 20_000
 AXES = {
     "delay": "delay (°)",
     "spread": "delay spread (°)",
+    "wire_spread": "delay spread among wires (°)",
     "detune": "detuning (± share of nominal)",
     "jitter": "jitter (° rms per period)",
     "gain": "gain",
@@ -31,6 +35,7 @@ AXES = {
     "flip": "share of pixels flipped",
     "load": "load (patterns; below 1, per neuron)",
     "weight_bits": "weight bits",
+    "rule": "learning rule",
     "ticks": "ticks per period",
     "divide": "divider",
     "periods": "periods",
@@ -38,9 +43,10 @@ AXES = {
     "detector": "detector",
 }
 _ALIASES = {"t": "ticks", "flips": "flip", "detuning": "detune", "bits": "weight_bits"}
-_WORDS = ("correction", "detector")
+_WORDS = ("correction", "detector", "rule")
 _WHOLE = ("weight_bits", "ticks", "divide")
-_SAME_SETTING = ({"delay", "spread"}, {"gain", "kp"})
+_DELAYS = {"delay", "spread", "wire_spread"}
+_SAME_SETTING = (_DELAYS, {"gain", "kp"})
 _PLAIN_SETTINGS = (
     "delay",
     "jitter",
@@ -119,8 +125,8 @@ def checked_axes(vary: Mapping[str, Sequence[Value]]) -> dict[str, list[Value]]:
             raise InputError(f"{name} has no values")
     if len({load >= 1 for load in axes.get("load", ()) if isinstance(load, int | float)}) > 1:
         raise InputError("load takes patterns per neuron, below 1, or counts, from 1: not both")
-    for pair in _SAME_SETTING:
-        if pair <= axes.keys():
+    for names in _SAME_SETTING:
+        if len(pair := names & axes.keys()) > 1:
             raise InputError(f"{' and '.join(sorted(pair))} set the same thing: vary one of them")
     require_within("the number of axes", len(axes), 1, len(AXES))
     require_within("the number of points", math.prod(map(len, axes.values())), 1, MAX_POINTS)
@@ -164,30 +170,53 @@ def require_effect(axes: Mapping[str, Sequence[Value]], settings: Settings) -> N
     """Refuse an axis that would change nothing, or would discard the delays given."""
     if "divide" in axes and "sampled" not in axes.get("correction", [settings.correction]):
         raise InputError("divide changes only the sampling flop: add --correction sampled")
-    if (names := axes.keys() & {"delay", "spread"}) and extremes(settings.delay)[1]:
+    if (names := axes.keys() & _DELAYS) and extremes(settings.delay)[1]:
         raise InputError(f"varying {min(names)} would replace the delays given: leave out --delay")
 
 
-def training_at(point: Point, network: Network) -> tuple[int | None, int]:
-    """How many random patterns to store (``None``: the network's own), and in how many bits."""
-    bits = point.get("weight_bits", network.weight_bits)
+class Training(NamedTuple):
+    """What a point's network is made from.
+
+    Attributes:
+        load: How many random patterns it stores; ``None`` for the network's own.
+        wires: What the delay-aware rule trains for.
+    """
+
+    load: int | None
+    bits: int
+    rule: str
+    wires: WireDelays | None
+
+
+def training_at(point: Point, network: Network, settings: Settings) -> Training:
+    """``settings`` are the point's, with its delays."""
+    bits, rule = point.get("weight_bits", network.weight_bits), point.get("rule", network.rule)
     require_within("weight bits", bits, 2, 16)
-    if "load" not in point:
-        return None, bits
-    if network.rule == "imported":
-        raise InputError("load cannot be varied, as imported weights have no learning rule")
-    if network.classifies:
-        raise InputError("load cannot be varied, as a classifier stores no patterns")
-    count = point["load"] if point["load"] >= 1 else round(point["load"] * network.pixels)
-    require_within("the number of patterns that load gives", count, 1, MAX_STORED_PATTERNS)
-    return count, bits
+    count = wires = None
+    if "rule" in point:
+        require_one_of("rule", rule, (*RULES, delay_aware.RULE))
+        if network.neurons > network.pixels:
+            raise InputError("rule cannot be varied, as hidden neurons have a rule of their own")
+    if rule == delay_aware.RULE:
+        # Other delays that are given try the weights on wires that they were not trained for.
+        same = rule == network.rule and "wire_spread" not in point
+        if not isinstance(wires := network.delay if same else settings.delay, WireDelays):
+            raise InputError(f"the {rule} rule needs --delay MATRIX, or an axis of wire_spread")
+    if "load" in point:
+        if rule == "imported":
+            raise InputError("load cannot be varied, as imported weights have no learning rule")
+        if network.classifies:
+            raise InputError("load cannot be varied, as a classifier stores no patterns")
+        count = point["load"] if point["load"] >= 1 else round(point["load"] * network.pixels)
+        require_within("the number of patterns that load gives", count, 1, MAX_STORED_PATTERNS)
+    return Training(count, bits, rule, wires)
 
 
-def retrained(network: Network, count: int | None, bits: int, seed: int) -> Network:
-    """The network for a result of ``training_at``, by the rule that it was made with."""
-    if count is None and bits == network.weight_bits:
+def retrained(network: Network, training: Training, seed: int) -> Network:
+    count, bits, rule, wires = training
+    if training == (None, network.weight_bits, network.rule, wires and network.delay):
         return network
-    if network.rule == "imported":
+    if rule == "imported":
         return Network.from_weights(network.weights, weight_bits=bits, patterns=network.patterns)
     hidden = network.neurons - network.pixels
     if examples := network.examples:
@@ -195,5 +224,6 @@ def retrained(network: Network, count: int | None, bits: int, seed: int) -> Netw
         labelled = Patterns.of(examples.spins, shape=network.shape, classes=classes)
         return train(labelled, classify=True, hidden=hidden, weight_bits=bits, seed=seed)
     patterns = network.patterns if count is None else random_patterns(count, network.pixels, seed)
-    rule = None if hidden else network.rule
-    return train(patterns, rule=rule, hidden=hidden, weight_bits=bits, seed=seed)
+    if hidden:
+        return train(patterns, hidden=hidden, weight_bits=bits, seed=seed)
+    return train(patterns, rule=rule, weight_bits=bits, seed=seed, delay=wires)

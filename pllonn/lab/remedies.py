@@ -17,10 +17,11 @@ from pllonn.sim.theory.clusters import SAME_FREQUENCY
 from pllonn.sim.theory.loop import steady_gain
 from pllonn.sim.theory.stability import matrix_c
 from pllonn.types import Floats
-from pllonn.wire_delays import input_delays
 
 # Each design's correction. All but the first share the loop and the PFD of the settings given.
 DESIGNS = {"multiplier": "off", "type-ii": "off", "sampled": "sampled", "calibrated": "calibrated"}
+# A fifth, for a network that was trained for its wires, is named after its correction.
+STORED = "stored"
 DIVIDERS = (16, 12, 8, 6, 4, 3, 2)
 # The theory follows each pattern for this many of its loop's time constants.
 _TIME_CONSTANTS = 40
@@ -67,7 +68,7 @@ def with_detector(settings: Settings, detector: str) -> Settings:
         both_edges = settings.both_edges and detector == "slip-free"
         return replace(settings, detector=detector, both_edges=both_edges)
     names = ("delay", "correction", "matched", "divide", "detune", "jitter", "periods", "seed")
-    kept = {name: getattr(settings, name) for name in names}
+    kept = {name: getattr(settings, name) for name in (*names, "feedback")}
     # Ticks that were made fine for the delays' sake stay so.
     if settings.ticks > Settings.preset(detector="multiplier").ticks:
         kept["ticks"] = settings.ticks
@@ -83,7 +84,7 @@ def candidates(design: str, settings: Settings) -> list[Settings]:
     if settings.detector == "multiplier":
         settings = with_detector(settings, "slip-free")
     if design != "sampled":
-        return [replace(settings, correction=DESIGNS[design])]
+        return [replace(settings, correction=DESIGNS.get(design, design))]
     possible = [divide for divide in DIVIDERS if 2 * divide <= settings.ticks]
     covering = [divide for divide in possible if 360 / divide > extremes(settings.delay)[1]]
     dividers = covering if len(covering) >= 3 else possible[-3:]
@@ -108,7 +109,7 @@ def try_design(
 ) -> Outcome | None:
     """Score a design at the best of its candidates. ``None`` if the engine lacks its detector."""
     outcomes = []
-    for candidate in candidates(design, settings):
+    for candidate in candidates(design, network.settings_for(settings)):
         if can_run(engine, network, candidate):
             result = score(network, candidate, flip=flip, trials=trials, engine=engine)
             outcomes.append(Outcome(design, candidate, result))
@@ -145,13 +146,16 @@ def _follow(c: Floats, settings: Settings, wires: Floats) -> dynamics.Trajectory
 
 def _uncorrected(c: Floats, settings: Settings, wires: Floats) -> Floats:
     """The delays that the detectors still see."""
-    inputs = input_delays(wires)
+    inputs = dynamics.input_delays(wires, c)
     own = wires - inputs[:, None]
     if settings.correction_used == "calibrated":
         return own
+    if settings.correction_used == STORED:
+        return wires - np.array(settings.feedback)[:, None]
     if settings.correction_used == "sampled":
         # The flop holds the zero crossing of each input back until the next fast clock.
         crossing = inputs + np.angle(np.sum(c * np.exp(1j * np.radians(own)), axis=1), deg=True)
         period = 360 / settings.divide
-        return (crossing.round(6) // period + (not settings.matched)) * period
+        sampled = (crossing.round(6) // period + (not settings.matched)) * period
+        return wires + (sampled - crossing)[:, None]
     return wires

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import closing, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -19,14 +19,18 @@ from pllonn.lab import axes as axis
 from pllonn.lab.journal import PICTURE, TABLE, Journal
 from pllonn.lab.trials import batch_sizes, score_batch
 from pllonn.lab.workers import as_finished, process_pool, shareable, useful_workers
+from pllonn.memory import delay_aware
 from pllonn.memory.scoring import Score, require_patterns, require_share
 from pllonn.network import Network
 from pllonn.patterns import flip as flip_pixels
 from pllonn.program import wanted_design
 from pllonn.settings import Settings, Spread
 from pllonn.types import FilePath, Progress, no_progress
+from pllonn.wire_delays import MOST_DEGREES, WireDelays
 
 MAX_RUNS = 20_000_000
+# In all the layouts of a sweep together, at 8 bytes each.
+MAX_WIRE_DELAYS = 2**28
 
 
 @dataclass(frozen=True)
@@ -52,8 +56,9 @@ class _Case:
 
     point: axis.Point
     settings: Settings
-    training: tuple[int | None, int]
+    training: axis.Training
     flip: float
+    correction: str
 
     def key(self, batch: int, size: int) -> str:
         return f"{sorted(self.point.items())} batch {batch} of size {size}"
@@ -92,7 +97,8 @@ def sweep(
     )
     axes, batches = axis.checked_axes(vary), list(enumerate(batch_sizes(trials)))
     axis.require_effect(axes, settings)
-    cases = [_case(point, network, settings, flip) for point in axis.grid(axes)]
+    layouts = _layouts(network, axes, settings.seed)
+    cases = [_case(point, network, settings, flip, layouts) for point in axis.grid(axes)]
     total = len(cases) * trials
     require_within("points times trials", total, 1, MAX_RUNS)
     if choices.get("vcd"):
@@ -134,25 +140,50 @@ def sweep(
     return result
 
 
-def _case(point: axis.Point, network: Network, settings: Settings, flip: float) -> _Case:
+def _layouts(
+    network: Network, axes: Mapping[str, Sequence[Any]], seed: int
+) -> dict[float, WireDelays]:
+    """The wires at each value of ``wire_spread``: one random layout, stretched."""
+    spreads, weights = axes.get("wire_spread", ()), network.weights
+    if "rule" in axes:
+        weights = np.broadcast_to(True, weights.shape)  # Training may use any wire.
+    require_within("wires times their spreads", len(spreads) * weights.size, 0, MAX_WIRE_DELAYS)
+    for spread in spreads:
+        require_within("the spread among wires", spread, 0, MOST_DEGREES)
+    return {spread: WireDelays.drawn(weights, 0, spread, seed) for spread in spreads}
+
+
+def _case(
+    point: axis.Point,
+    network: Network,
+    settings: Settings,
+    flip: float,
+    layouts: dict[float, WireDelays],
+) -> _Case:
     """Refuse a point that cannot be run now, before any work is done."""
-    case = _Case(
-        point,
-        axis.settings_at(point, settings),
-        axis.training_at(point, network),
-        point.get("flip", flip),
-    )
-    require_share(case.flip)
-    design = wanted_design(network.weights, case.settings, network.weight_bits)
-    network.plan(network.patterns[:1], case.settings, design)
-    return case
+    settings = axis.settings_at(point, settings).by_default(network.delay)
+    if "wire_spread" in point:
+        settings = replace(settings, delay=layouts[point["wire_spread"]])
+    training = axis.training_at(point, network, settings)
+    require_share(share := point.get("flip", flip))
+    # The point's network, which has the real feedback delays, is yet to be trained.
+    stores = training.rule == delay_aware.RULE
+    tried = settings.by_default(None, (0.0,) * network.neurons if stores else None)
+    design = wanted_design(network.weights, tried, network.weight_bits)
+    network.plan(network.patterns[:1], tried, design)
+    return _Case(point, settings, training, share, tried.correction_used)
 
 
 def _subject(
     network: Network, settings: Settings, flip: float, choices: dict[str, Any]
 ) -> dict[str, Any]:
     """All that decides a batch's result, besides its point and the settings."""
-    digest = hashlib.sha256(network.weights.astype("<i4").tobytes() + network.patterns.tobytes())
+    weights = network.weights
+    if not isinstance(weights, np.ndarray):
+        weights = np.array([*weights.tocoo().coords, weights.tocoo().data])
+    digest = hashlib.sha256(weights.astype("<i4").tobytes() + network.patterns.tobytes())
+    if network.delay is not None:
+        digest.update(f"{network.delay} {network.feedback}".encode())
     design = {name: value for name, value in choices.items() if name not in ("port", "baud")}
     if not isinstance(engine := choices["name"], str):
         # An open engine may hold any block of the user's, so it is known by what it does.
@@ -171,9 +202,9 @@ def _subject(
 
 
 def _networks(
-    network: Network, trainings: set[tuple[int | None, int]], seed: int, pool: Executor | None
-) -> dict[tuple[int | None, int], Network]:
-    jobs = {training: partial(axis.retrained, network, *training, seed) for training in trainings}
+    network: Network, trainings: set[axis.Training], seed: int, pool: Executor | None
+) -> dict[axis.Training, Network]:
+    jobs = {training: partial(axis.retrained, network, training, seed) for training in trainings}
     return dict(as_finished(jobs, pool))
 
 
@@ -186,7 +217,7 @@ def _row(case: _Case, score: Score, choices: dict[str, Any]) -> dict[str, Any]:
     point = {name: str(x) if isinstance(x, Spread) else x for name, x in case.point.items()}
     conditions = {
         "detector": case.settings.detector,
-        "correction": case.settings.correction_used,
+        "correction": case.correction,
         "periods": case.settings.periods,
         "flip": case.flip,
         "engine": getattr(choices["name"], "name", choices["name"]),

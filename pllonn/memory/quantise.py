@@ -1,5 +1,7 @@
 """Rounding couplings to the signed integers that a core holds."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,6 +23,22 @@ def quantise(couplings: NDArray, bits: int) -> Weights:
     if peak <= limit and (couplings == np.rint(couplings)).all():
         return couplings.astype(np.int16)
     return np.rint(couplings / peak * limit).astype(np.int16)
+
+
+def quantise_matrix(matrix: Any, bits: int) -> tuple[Any, float]:
+    """Likewise, with the error, for a dense matrix or a CSR array, which stays sparse."""
+    dense = isinstance(matrix, np.ndarray)
+    if not (values := matrix if dense else matrix.data).size:
+        return matrix.astype(np.int16), 0.0
+    values = values.astype(float, copy=False)
+    whole = quantise(values, bits)
+    error = quantisation_error(values, whole)
+    if dense:
+        return whole, error
+    weights = matrix.copy()
+    weights.data = whole
+    weights.eliminate_zeros()
+    return weights, error
 
 
 def quantise_rows(couplings: NDArray, bits: int, offsets: NDArray) -> Weights:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pllonn.design import MAX_NEURONS
 from pllonn.errors import InputError, require_within
 from pllonn.types import Bits, Shape, Spins
 
@@ -14,6 +15,7 @@ Classes = tuple[str | None, ...]
 
 # A network has a neuron for each pixel, and a weight for each pair of them.
 MAX_PIXELS = 8192
+SIZE_LIMITS = f"{MAX_PIXELS:,} neurons, or {MAX_NEURONS:,} if its weights are sparse"
 
 
 def require_unmasked(what: str, values: object) -> None:

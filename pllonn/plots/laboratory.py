@@ -80,9 +80,11 @@ def draw_edges(panel: Axes, signals: Mapping[str, tuple[Sequence[float], str]], 
     panel.grid(False, axis="y")
 
 
-def draw_margin(panel: Axes, rows: Sequence[Mapping[str, Any]], designs: Sequence[str]) -> None:
+def draw_margin(
+    panel: Axes, rows: Sequence[Mapping[str, Any]], designs: Sequence[str], *, among_wires: bool
+) -> None:
     """Recall against delay spread, with a band for each design's interval."""
-    for design, colour, marker in zip(designs, COLOURS, "s^Do", strict=False):
+    for design, colour, marker in zip(designs, COLOURS, "s^Dov", strict=False):
         if own := [row for row in rows if row["design"] == design]:
             spreads = [row["spread"] for row in own]
             recall, low, high = (
@@ -90,7 +92,11 @@ def draw_margin(panel: Axes, rows: Sequence[Mapping[str, Any]], designs: Sequenc
             )
             panel.plot(spreads, recall, marker=marker, color=colour, markersize=4, label=design)
             panel.fill_between(spreads, low, high, color=colour, alpha=0.15, linewidth=0)
+            if among_wires:
+                right = [100 * row["right_at_end"] / row["trials"] for row in own]
+                panel.plot(spreads, right, ":", color=colour)
     # A root scale gives room to the short delays, where three of the designs fail.
     panel.set_xscale("function", functions=(lambda x: np.sign(x) * abs(x) ** 0.5, np.square))
-    panel.set(xlabel="delay spread (°)", xlim=(0, 360), ylim=(-3, 103))
+    label = "delay spread among wires (°)" if among_wires else "delay spread (°)"
+    panel.set(xlabel=label, xlim=(0, 360), ylim=(-3, 103))
     panel.set_xticks([0, 7, 30, 60, 120, 180, 340])

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pllonn.couplings import as_couplings, is_graph
 from pllonn.design import LEAK_SHIFT, SCORE_LAG, Design
 from pllonn.engines import EngineChoice, open_engine
 from pllonn.errors import InputError, require_within
+from pllonn.files.couplings import as_couplings, is_graph
+from pllonn.memory.quantise import quantise_matrix
 from pllonn.patterns import require_unmasked
 from pllonn.program import Program, exact_gains, plan, wanted_design
 from pllonn.program.records import Engine, Records
@@ -124,9 +125,9 @@ def _as_matrix(
         return weights.tocsr() if hasattr(weights, "nnz") else weights, settings, ()
     graph = as_couplings(weights)
     # Whole numbers stay as they are if any core could hold them.
-    weights, error = graph.quantised(bits or 16)
+    weights, error = quantise_matrix(graph.matrix, bits or 16)
     if not bits and (weights != graph.matrix).sum():
-        weights, error = graph.quantised(Design.weight_bits)
+        weights, error = quantise_matrix(graph.matrix, Design.weight_bits)
     rounded = (f"the weights were quantised, with an error of {error:.2%} rms",) if error else ()
     return weights, settings.by_default(graph.delay), graph.notes + rounded
 

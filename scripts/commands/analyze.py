@@ -1,6 +1,5 @@
 """``pllonn analyze``: stability, frequency clusters, and four designs under given delays."""
 
-import functools
 import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -9,7 +8,6 @@ from typing import Any
 
 import click
 
-from pllonn.files.delays import Delays, parse_frequency, read_delays
 from pllonn.files.table_output import markdown_table
 from pllonn.lab import analysis
 from pllonn.lab.analysis import PatternAnalysis
@@ -36,21 +34,6 @@ _DEPARTURES = {
 }
 
 
-def _keeping_matrix(command: options.Command) -> options.Command:
-    """Passes ``delays``, read before the settings would reduce them to one for each neuron."""
-
-    @functools.wraps(command)
-    def wrapper(**arguments: Any) -> Any:
-        text, frequency = arguments["delay"], arguments["frequency"]
-        if text is None:
-            return command(delays=None, **arguments)
-        hertz = frequency and parse_frequency(frequency)
-        delays = read_delays(text, hertz, header=options.given_header())
-        return command(delays=delays, **arguments | {"delay": None, "frequency": None})
-
-    return wrapper
-
-
 @click.command("analyze")
 @click.argument("net", type=click.Path(dir_okay=False, path_type=Path))
 @click.option(
@@ -63,7 +46,6 @@ def _keeping_matrix(command: options.Command) -> options.Command:
     help=f"Runs per design.  [default: {analysis.TRIALS}; multiplier {analysis.MULTIPLIER_TRIALS}]",
 )
 @click.option("--matrix-c", "with_c", is_flag=True, help="Give each pattern's matrix C too.")
-@_keeping_matrix
 @options.settings_options
 @options.engine_options
 @options.json_option
@@ -73,27 +55,27 @@ def command(
     flip: float,
     trials: int | None,
     with_c: bool,
-    delays: Delays | None,
     settings: Settings,
     engine: Engine,
     as_json: bool,
 ) -> None:
     """Predict each stored pattern's stability and frequency clusters, and check on hardware.
 
-    With --delay, also compare the multiplier, Type-II, sampled and calibrated designs on those
-    delays, from probes with a tenth of their pixels flipped unless told otherwise.
+    With --delay, or the network's own delays, also compare the multiplier, Type-II, sampled and
+    calibrated designs, from probes with a tenth of their pixels flipped unless told otherwise.
     """
     for name in ("correction", "divide"):
         if click.get_current_context().params[name] is not None:
             raise click.UsageError(f"analyze tries each correction and divider; leave out --{name}")
     network = analysis.select(Network.load(net), names)
-    designs = []
+    given = click.get_current_context().params["delay"]
+    delays, designs = given is not None or network.delay is not None, []
     with options.progress_bar(2 if delays else 1, "Analysing") as progress:
         shared: dict[str, Any] = {"settings": settings, "engine": engine, "progress": progress}
-        patterns = analysis.analyze(network, delays=delays, **shared)
+        patterns = analysis.analyze(network, **shared)
         if delays:
-            designs = analysis.compare_designs(network, delays, flip=flip, trials=trials, **shared)
-    notes = _notes(delays, designs) if delays else []
+            designs = analysis.compare_designs(network, flip=flip, trials=trials, **shared)
+    notes = _notes(designs) if delays else []
     options.show_notes(notes)
     documents = [_document(pattern, network, with_c) for pattern in patterns]
     if as_json:
@@ -101,7 +83,7 @@ def command(
         report = {"engine": engine.name, "seed": settings.seed, "flip": flip, "notes": notes}
         options.print_json({"patterns": documents, "designs": compared} | report)
         return
-    _show_stability(patterns, engine)
+    _show_stability(patterns, engine, trained=network.feedback is not None)
     _show_clusters(patterns, "these delays" if delays else f"{analysis.PAPER_DELAY}°")
     for document in documents if with_c else ():
         click.echo(f"\nMatrix C of {document['name']}")
@@ -111,10 +93,8 @@ def command(
         _show_designs(designs, flip)
 
 
-def _notes(delays: Delays, designs: Sequence[tuple[Outcome, Prediction]]) -> list[str]:
-    notes = [*delays.notes, *(note for outcome, _ in designs for note in outcome.score.notes)]
-    if delays.matrix is not None:
-        notes.append("only the theory has each wire's own delay, which no design can fully cancel")
+def _notes(designs: Sequence[tuple[Outcome, Prediction]]) -> list[str]:
+    notes = [note for outcome, _ in designs for note in outcome.score.notes]
     tried = {outcome.design for outcome, _ in designs}
     notes += [f"this core cannot run the {name} design" for name in DESIGNS if name not in tried]
     return list(dict.fromkeys(notes))
@@ -135,11 +115,11 @@ def _document(pattern: PatternAnalysis, network: Network, with_c: bool) -> dict[
     }
     if with_c:
         spins = network.patterns[network.names.index(pattern.name)]
-        document["matrix_c"] = matrix_c(network.weights, spins).astype(int)
+        document["matrix_c"] = matrix_c(analysis.dense(network.weights), spins).astype(int)
     return document
 
 
-def _show_stability(patterns: Sequence[PatternAnalysis], engine: Engine) -> None:
+def _show_stability(patterns: Sequence[PatternAnalysis], engine: Engine, trained: bool) -> None:
     header = ("pattern", "least λ", "top eigenvalue", "sine theory", f"hardware ({engine.name})")
     rows = [
         (
@@ -151,7 +131,8 @@ def _show_stability(patterns: Sequence[PatternAnalysis], engine: Engine) -> None
         )
         for pattern in patterns
     ]
-    click.echo(f"Stability without delay\n\n{markdown_table(header, rows)}")
+    wires = "with the delays that it was trained for" if trained else "without delay"
+    click.echo(f"Stability {wires}\n\n{markdown_table(header, rows)}")
     verdicts = {(pattern.stability.verdict, pattern.hardware == "holds") for pattern in patterns}
     for (verdict, holds), reason in _DEPARTURES.items():
         if (verdict, holds) in verdicts:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
+from pllonn.design import MAX_NEURONS
 from pllonn.errors import InputError
-from pllonn.files.matrices import read_matrix
 from pllonn.files.network_file import check_replaceable, is_network_file
 from pllonn.files.patterns import read_patterns
 from pllonn.files.patterns.images import MAX_PICTURE_PIXELS
@@ -19,6 +19,7 @@ from pllonn.patterns.pictures import Fitting
 from pllonn.scripts.options import (
     given_delay,
     given_header,
+    given_hertz,
     header_option,
     json_option,
     one_of,
@@ -30,7 +31,7 @@ from pllonn.scripts.training_report import report
 from pllonn.types import Shape
 
 
-def _shape(text: str | None, most: int = MAX_PIXELS) -> Shape | None:
+def _shape(text: str | None, most: int) -> Shape | None:
     if text is None:
         return None
     if not (found := re.fullmatch(r"\s*(\d{1,9})\s*[xX×*,]\s*(\d{1,9})\s*", text)):
@@ -77,7 +78,12 @@ def _grey_level(text: str) -> float | None:
 @click.option("--classify", is_flag=True, help="Learn to name the classes of the patterns.")
 @labels_option
 @click.option("--weight-bits", default=5, show_default=True, help="Width of a signed weight.")
-@click.option("--weights", metavar="MATRIX", type=Path, help="Import w[i, j], from j to i.")
+@click.option("--weights", type=Path, help="Import a graph, or a matrix of w[i, j] from j to i.")
+@click.option(
+    "--directed/--undirected",
+    default=None,
+    help="Whether a row of an edge list is one wire, or one each way.  [default: by its look]",
+)
 @click.option("--delay", metavar="FILE", help="Allow for these wires' delays, and keep them.")
 @click.option("--frequency", metavar="HZ", help="The oscillators' frequency, for delays in time.")
 @click.option("--size", metavar="WxH", help="Scale pictures, and later probes, to this size.")
@@ -105,6 +111,7 @@ def command(
     labels: Path | None,
     weight_bits: int,
     weights: Path | None,
+    directed: bool | None,
     delay: str | None,
     frequency: str | None,
     size: str | None,
@@ -113,7 +120,7 @@ def command(
     seed: int,
     as_json: bool,
 ) -> None:
-    """Store patterns in a network file, train a classifier, or import a weight matrix.
+    """Store patterns in a network file, train a classifier, or import a matrix or a graph.
 
     PATTERNS are pictures, fonts, arrays, tables, text grids, or folders of them.
     With --weights they are optional, and name the answers that count as recalled.
@@ -122,10 +129,13 @@ def command(
         raise InputError(
             "--weights imports a matrix as it is, so it takes no --rule, --hidden or --classify"
         )
+    if directed is not None and not weights:
+        raise InputError("--directed and --undirected describe the edge list of --weights")
     # Only the scaled patterns have a neuron for each pixel.
     source_shape = _shape(shape, MAX_PICTURE_PIXELS) if size else None
-    fitting = Fitting(_shape(size), _grey_level(threshold), source_shape)
-    layout, header = fitting.shape or _shape(shape), given_header()
+    most = MAX_NEURONS if weights else MAX_PIXELS
+    fitting = Fitting(_shape(size, most), _grey_level(threshold), source_shape)
+    layout, header = fitting.shape or _shape(shape, most), given_header()
     check_replaceable(output)
     if frequency and not (delay or weights):
         raise InputError("--frequency converts delays given in time, but there is no --delay")
@@ -145,8 +155,12 @@ def command(
     )
     show_notes(patterns.notes if patterns else ())
     if weights:
+        from pllonn.files.couplings.reading import read_couplings
+
+        graph = read_couplings(weights, given_hertz(frequency), header=header, directed=directed)
+        show_notes(graph.notes)
         network = Network.from_weights(
-            read_matrix(weights, header),
+            graph,
             weight_bits=weight_bits,
             patterns=patterns,
             shape=layout,

@@ -23,6 +23,7 @@ EXPERIMENTS = {
     "fig13": ("shi:fig13", "Shi et al.: the sampling flop makes two delays equal."),
     "fig15": ("shi:fig15", "Shi et al.: with that flop, recall survives random delays."),
     "delay-margin": ("delay_margin:draw", "Recall against delay spread, for all four designs."),
+    "wire-margin": ("delay_margin:draw_wires", "The same among wires, with delay-aware training."),
     "fm": ("citko:fm", "Citko and Sienko: an orthogonal filter demodulates eight FM carriers."),
     "hold-range": ("citko:hold_range", "Citko and Sienko: capture is narrower than hold."),
     "ring": ("citko:ring", "Citko and Sienko: a ring of two keeps a vector; longer ones forget."),

@@ -13,16 +13,7 @@ from pllonn.errors import InputError
 from pllonn.files.numbers import parse_number
 from pllonn.scripts.options.paths import TRACE
 from pllonn.scripts.output.json_text import json_pieces
-from pllonn.settings import (
-    CORRECTIONS,
-    DETECTORS,
-    PRESETS,
-    Delay,
-    PerNeuron,
-    Settings,
-    Spread,
-    as_delay,
-)
+from pllonn.settings import CORRECTIONS, DETECTORS, PRESETS, Delay, PerNeuron, Settings, Spread
 from pllonn.types import Progress
 
 Command = Callable[..., Any]
@@ -138,13 +129,17 @@ def settings_options(command: Command) -> Command:
     return header_option(option_group("settings", _SETTINGS, _settings)(command))
 
 
+def given_hertz(frequency: str | None) -> float | None:
+    from pllonn.files.delays import parse_frequency
+
+    return parse_frequency(frequency) if frequency else None
+
+
 def given_delay(text: str, frequency: str | None) -> Delay:
     """What ``--delay`` and ``--frequency`` say."""
-    from pllonn.files.delays import parse_frequency, read_delays
+    from pllonn.files.delays import read_delays
 
-    hertz = parse_frequency(frequency) if frequency else None
-    delays = read_delays(text, hertz, header=given_header())
-    return delays.per_neuron if delays.matrix is None else as_delay(delays.matrix)
+    return read_delays(text, given_hertz(frequency), header=given_header())
 
 
 def _settings(**changes: Any) -> Settings:

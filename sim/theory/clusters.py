@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pllonn.sim.theory.dynamics import multiplier, wire_delays
+from pllonn.sim.theory.dynamics import input_delays, multiplier, wire_delays
 from pllonn.types import Floats
-from pllonn.wire_delays import input_delays
 
 # Neurons counted from 0. The clusters are in the order of their first neurons.
 Clusters = list[list[int]]
@@ -23,7 +22,7 @@ def predicted_clusters(c: Floats) -> Clusters:
 
 def predicted_offsets(c: Floats, delay: ArrayLike, *, gain: float, wave: str) -> Floats:
     """Eq 12: each multiplier neuron's frequency, less nominal, when each lags by its delay."""
-    lags = input_delays(wire_delays(delay, len(c)))
+    lags = input_delays(wire_delays(delay, len(c)), c)
     return multiplier(c, delay, gain=gain, wave=wave)(-lags)
 
 

@@ -68,6 +68,14 @@ def wire_delays(delay: ArrayLike, neurons: int) -> Floats:
     return np.broadcast_to(degrees[:, None] if degrees.ndim == 1 else degrees, (neurons, neurons))
 
 
+def input_delays(wires: Floats, weights: ArrayLike) -> Floats:
+    """What calibration finds: each neuron's lower median delay, weighted by the weights' sizes."""
+    order = wires.argsort(axis=1, kind="stable")
+    arrived = np.take_along_axis(np.abs(weights), order, axis=1).cumsum(axis=1)
+    middle = np.take_along_axis(order, (2 * arrived >= arrived[:, -1:]).argmax(1)[:, None], axis=1)
+    return np.take_along_axis(wires, middle, axis=1)[:, 0]
+
+
 def multiplier(
     weights: ArrayLike, delay: ArrayLike = 0.0, *, gain: float = 0.05, wave: str = "sine"
 ) -> Model:

@@ -80,7 +80,7 @@ def test_every_reader_takes_any_path(tmp_path, kind):
     row = written(f"{network.names[0]}.csv", ",".join(map(str, network.patterns[0])))
     assert pllonn.read_patterns(row).spins.size == network.neurons
     assert len(pllonn.read_probes([row], network)) == len(pllonn.read_test_set(row, network)) == 1
-    assert pllonn.read_delays(written("delays.csv", "3\n5\n")).per_neuron == (3, 5)
+    assert pllonn.read_delays(written("delays.csv", "3\n5\n")) == (3, 5)
     assert pllonn.read_graph(written("graph.txt", "a b\nb c\n")) is not None
     assert pllonn.read_qubo(written("qubo.csv", "1,-2\n0,1\n")) is not None
 

@@ -61,6 +61,16 @@ def test_the_delay_margin_on_a_small_grid(measure, monkeypatch, tmp_path):
     assert {row["correction"] for row in rows} == {"off", "sampled", "calibrated"}
 
 
+@pytest.mark.slow
+def test_the_margin_among_wires_on_a_small_grid(measure, monkeypatch):
+    network = train(letters().spins[:3], rule="projection")
+    case = delay_margin.Case("letters", network, Settings(periods=12), 0.05, among_wires=True)
+    monkeypatch.setattr(delay_margin, "wire_cases", lambda seed: [case])
+    monkeypatch.setattr(delay_margin, "SPREADS", (0, 340))
+    margins = measure("wire-margin", "--trials", 3, "--build", "full")["right_margin_deg"]
+    assert margins["letters"] == {"type-ii": 0, "sampled": 0, "calibrated": 0, "delay-aware": 340}
+
+
 def test_a_curve_ends_where_the_taps_do_and_says_so(cli, monkeypatch, tmp_path):
     case = delay_margin.Case("letters", train(letters(), rule="projection"), Settings(), 0.05)
     monkeypatch.setattr(delay_margin, "cases", lambda seed: [case])

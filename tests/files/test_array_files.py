@@ -1,7 +1,8 @@
 import pytest
 
 from pllonn.errors import InputError
-from pllonn.files.matrices import read_matrix, read_phases
+from pllonn.files.couplings.reading import read_couplings
+from pllonn.files.matrices import read_phases
 
 
 @pytest.fixture
@@ -70,4 +71,4 @@ def test_numbers_that_are_not_these_phases_are_refused(saved, text, cause):
     ],
 )
 def test_weights_reach_their_own_neurons(saved, text):
-    assert read_matrix(saved(text)).tolist() == [[0, 1], [2, 0]]
+    assert read_couplings(saved(text)).matrix.tolist() == [[0, 1], [2, 0]]

@@ -33,7 +33,7 @@ def read_file(tmp_path):
     ],
 )
 def test_numbers_and_ranges(text, frequency, expected):
-    assert read_delays(text, frequency).per_neuron == expected
+    assert read_delays(text, frequency) == expected
 
 
 @pytest.mark.parametrize(
@@ -107,8 +107,7 @@ def test_what_cannot_be_a_delay_is_refused(text, frequency, cause):
 )
 def test_a_delay_for_each_neuron_however_it_is_saved(read_file, text, frequency):
     delays = read_file(text, frequency)
-    assert delays.per_neuron == (7.2, 0, 18)
-    assert delays.matrix is None and not delays.notes
+    assert delays == (7.2, 0, 18)
 
 
 @pytest.mark.parametrize(
@@ -129,16 +128,13 @@ def test_a_delay_for_each_neuron_however_it_is_saved(read_file, text, frequency)
         "from\\to,n1,n2,n3\nn1,0,5,30\nn2,10,0,40\nn3,20,5,0\n",
     ],
 )
-def test_a_matrix_is_kept_and_its_approximation_reported(read_file, text):
-    delays = read_file(text)
-    assert delays.matrix.tolist() == [[0, 10, 20], [5, 0, 5], [30, 40, 0]]
-    assert delays.per_neuron == (15, 5, 35)
-    assert "4.08° rms and 5° at most" in delays.notes[0]
+def test_a_matrix_is_kept(read_file, text):
+    assert read_file(text).dense().tolist() == [[0, 10, 20], [5, 0, 5], [30, 40, 0]]
 
 
 def test_only_a_header_makes_two_rows_of_two_a_list(read_file):
-    assert read_file("0,4\n1,0\n").per_neuron == (4, 1)
-    assert read_file("Neuron,delay\n0,4\n1,0\n").per_neuron == (4, 0)
+    assert read_file("0,4\n1,0\n").dense().tolist() == [[0, 4], [1, 0]]
+    assert read_file("Neuron,delay\n0,4\n1,0\n") == (4, 0)
 
 
 @pytest.mark.parametrize(
@@ -155,7 +151,6 @@ def test_only_a_header_makes_two_rows_of_two_a_list(read_file):
         ("name,delay,slew\nn1,,5\nn2,,7\n", "no rows of numbers"),
         ("neuron,delay\n10,5\n20,7\n", "must number every neuron once"),
         ("neuron,delay\n1,5\n2,6\nTotal,11\n", "'Total' is not a number"),
-        ("source,target,delay\n1,2,5\n2,3,6\n3,1,7\n", "lists wires"),
         ("7,2\n3,5\n", "one number with a decimal comma, or two columns"),
         ("0,1\n20,35\n", "--header or --no-header"),
         ("n1,n3,n2\n0,20,10\n30,0,40\n5,5,0\n", "out of order"),
@@ -180,7 +175,7 @@ def test_doubtful_tables_are_refused(read_file, text, cause):
 @given(st.integers(0, 5000), st.integers(1, 2000))
 def test_time_and_frequency_give_degrees(picoseconds, megahertz):
     delays = read_delays(f"{picoseconds}ps", parse_frequency(f"{megahertz} MHz"))
-    assert np.isclose(delays.per_neuron, picoseconds * megahertz * 360e-6)
+    assert np.isclose(delays, picoseconds * megahertz * 360e-6)
 
 
 def test_frequencies():

@@ -7,7 +7,7 @@ from scipy.io import wavfile
 
 from pllonn import read_delays, read_graph, read_patterns, read_qubo
 from pllonn.errors import InputError
-from pllonn.files.matrices import read_matrix
+from pllonn.files.couplings.reading import read_couplings
 from pllonn.files.signals import read_signal
 from pllonn.files.signals.templates import read_templates
 
@@ -69,7 +69,7 @@ def test_empty_cells_that_hide_no_sample_are_skipped(file, text):
 
 
 def test_a_first_value_with_a_remark_is_kept(file):
-    assert read_delays(file("7.2 (guess)\n3.5\n18\n")).per_neuron == (7.2, 3.5, 18)
+    assert read_delays(file("7.2 (guess)\n3.5\n18\n")) == (7.2, 3.5, 18)
 
 
 def test_a_double_spaced_column_is_whole(file):
@@ -98,15 +98,15 @@ def test_a_pattern_may_be_called_as_times_are(file):
 
 def test_a_title_may_start_with_a_number(file):
     matrix = [[0, 4, 2], [4, 0, 3], [2, 3, 0]]
-    assert read_matrix(file("2024, run B\n0,4,2\n4,0,3\n2,3,0\n")).tolist() == matrix
+    assert read_couplings(file("2024, run B\n0,4,2\n4,0,3\n2,3,0\n")).matrix.tolist() == matrix
     # With as many cells as a row, it may be one.
     with pytest.raises(InputError, match=r"line 1: .* a title, begin it with #"):
-        read_matrix(file("2024, run B\n0,4\n4,0\n"))
+        read_couplings(file("2024, run B\n0,4\n4,0\n"))
 
 
 def test_an_empty_corner_costs_no_column(file):
-    assert read_matrix(file(",a,b\n0,4\n5,0\n")).tolist() == [[0, 4], [5, 0]]
-    assert read_delays(file(",delay,note\n0,4,\n1,5,\n")).per_neuron == (4, 5)
+    assert read_couplings(file(",a,b\n0,4\n5,0\n")).matrix.tolist() == [[0, 4], [5, 0]]
+    assert read_delays(file(",delay,note\n0,4,\n1,5,\n")) == (4, 5)
     with pytest.raises(InputError, match="first column may hold pixels"):
         read_patterns(file(",b,c,d\n1,0,1,1\n0,1,1,0\n1,1,0,0\n"))
 
@@ -142,7 +142,7 @@ def test_metis_graphs_are_named(file, text):
 
 def test_old_matlab_files_are_read_and_64_bit_sound_is_named(tmp_path):
     io.savemat(tmp_path / "a.mat", {"w": [[0, 4], [5, 0]]}, format="4")
-    assert read_matrix(tmp_path / "a.mat").tolist() == [[0, 4], [5, 0]]
+    assert read_couplings(tmp_path / "a.mat").matrix.tolist() == [[0, 4], [5, 0]]
     wavfile.write(tmp_path / "a.wav", 8000, np.arange(9, dtype=np.int64))
     with pytest.raises(InputError, match="64-bit integers"):
         read_signal(tmp_path / "a.wav")

@@ -82,9 +82,9 @@ def test_phases(cli, tmp_path, net, name):
 @pytest.mark.parametrize("name", SAVERS)
 def test_delays(tmp_path, name):
     SAVERS[name](tmp_path / name, np.array([20, 35, 12, 40]))
-    assert read_delays(tmp_path / name).per_neuron == (20, 35, 12, 40)
+    assert read_delays(tmp_path / name) == (20, 35, 12, 40)
     SAVERS[name](tmp_path / name, abs(MATRIX))
-    assert read_delays(tmp_path / name).matrix.tolist() == abs(MATRIX).tolist()
+    assert read_delays(tmp_path / name).dense().tolist() == abs(MATRIX).tolist()
 
 
 def test_phases_are_sorted_as_delays_are(cli, tmp_path, net):
@@ -113,7 +113,7 @@ def test_the_header_option_settles_a_delay_file(cli, tmp_path, command):
 
 def test_an_array_is_chosen_by_its_name_which_may_give_the_unit(tmp_path):
     io.savemat(tmp_path / "a.mat", {"delay_ps": [20, 50], "slew": [3, 4]})
-    assert read_delays(tmp_path / "a.mat", 1e9).per_neuron == (7.2, 18)
+    assert read_delays(tmp_path / "a.mat", 1e9) == (7.2, 18)
     np.savez(tmp_path / "a.npz", a=[1, 2], b=[3, 4])
     with pytest.raises(ValueError, match="holds the arrays a, b"):
         read_delays(tmp_path / "a.npz")

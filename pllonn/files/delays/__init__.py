@@ -2,52 +2,26 @@
 
 import math
 import re
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from pllonn.errors import InputError
-from pllonn.files.arrays import is_array_file, read_named_array
-from pllonn.files.delays.tables import is_usable, read_delay_table
-from pllonn.files.delays.units import DEGREES, KNOWN_UNITS, SECONDS, named_unit
-from pllonn.settings import PerNeuron, Spread
-from pllonn.types import FilePath, Floats
-from pllonn.wire_delays import input_delays
+from pllonn.design import MAX_NEURONS
+from pllonn.errors import InputError, require_within
+from pllonn.files.arrays import checked, is_array_file, read_named_array
+from pllonn.files.delays.sheets import DelaySheet
+from pllonn.files.delays.tables import is_usable, lists_wires, read_delay_table
+from pllonn.files.delays.units import in_degrees, named_unit
+from pllonn.files.graphs.columns import wire_columns
+from pllonn.files.matrices import is_square
+from pllonn.settings import Delay, Spread
+from pllonn.types import FilePath
+from pllonn.wire_delays import WireDelays
 
 HERTZ = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
-# A bare number outside these bounds is in another unit than the one assumed for it.
-FEWEST_DEGREES = 1e-3
-MOST_DEGREES = 36000
 
 _QUANTITY = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*([^\W\d]*|°)\s*")
-
-
-@dataclass(frozen=True)
-class Delays:
-    """Delays in degrees.
-
-    Attributes:
-        per_neuron: What the core takes, for ``Settings.delay``.
-        matrix: The delay from neuron ``j`` to neuron ``i`` at ``[i, j]``, if a matrix was given.
-        notes: How far ``per_neuron`` is from the matrix.
-    """
-
-    per_neuron: PerNeuron
-    matrix: Floats | None = None
-    notes: tuple[str, ...] = ()
-
-    @classmethod
-    def from_matrix(cls, matrix: Floats) -> "Delays":
-        """Give each neuron the mean delay of the wires that reach it from the others."""
-        means = input_delays(matrix)
-        errors = (matrix - means[:, None])[~np.eye(len(matrix), dtype=bool)]
-        note = (
-            "the core takes one delay for each neuron, so each row of the delay matrix became its "
-            f"mean (diagonal left out): wires are off by {np.sqrt(np.mean(errors**2)):.3g}° rms "
-            f"and {np.abs(errors).max():.3g}° at most"
-        )
-        return cls(tuple(means.tolist()), matrix, (note,))
 
 
 def parse_frequency(text: str) -> float:
@@ -61,13 +35,13 @@ def parse_frequency(text: str) -> float:
 
 def read_delays(
     text: FilePath, frequency: float | None = None, *, header: bool | None = None
-) -> Delays:
-    """Read ``7.2``, ``0..30``, ``20ps`` or the name of a table or saved array.
+) -> Delay:
+    """Read ``7.2``, ``0..30``, ``20ps`` or the name of a file, as a value for ``Settings.delay``.
 
-    A table has one delay for each neuron, or N rows of N. Numbers are in the unit that follows
-    them or that a header, title or comment above them names; without one they are degrees, or
-    seconds if the oscillators' ``frequency`` is given, in hertz. ``header`` says whether a
-    table's first row names its columns, where that is in doubt.
+    A file has one delay for each neuron, N rows of N, or a row for each wire. Numbers are in the
+    unit that follows them or that a header, title or comment above them names; without one they
+    are degrees, or seconds if the oscillators' ``frequency`` is given, in hertz. ``header`` says
+    whether a table's first row names its columns, where that is in doubt.
     """
     if not isinstance(text, str):
         return _read_file(Path(text), frequency, header)
@@ -76,10 +50,10 @@ def read_delays(
     if len(given) == len(ends) <= 2 and not (given[-1][1] and Path(text).is_file()):
         # In 0..80ps the last unit serves both ends.
         degrees = [
-            float(_degrees(np.array(number), unit or given[-1][1], frequency, f"delay {text}"))
+            float(in_degrees(np.array(number), unit or given[-1][1], frequency, f"delay {text}"))
             for number, unit in given
         ]
-        return Delays(Spread(*degrees) if len(degrees) == 2 else degrees[0])
+        return Spread(*degrees) if len(degrees) == 2 else degrees[0]
     if not text or not Path(text).exists():
         raise InputError(f"delay {text!r} is not a number (7.2), a range (0..30) or a file")
     return _read_file(Path(text), frequency, header)
@@ -90,41 +64,35 @@ def _quantity(text: str) -> tuple[float, str] | None:
     return (float(found[1]), found[2]) if found else None
 
 
-def _degrees(values: Floats, unit: str, frequency: float | None, source: str) -> Floats:
-    if not np.isfinite(values).all() or values.min() < 0:
-        raise InputError(f"{source}: delays must be finite and not negative")
-    if unit in DEGREES:
-        return values * DEGREES[unit]
-    if unit and unit not in SECONDS:
-        raise InputError(f"{source}: the unit must be {KNOWN_UNITS}, not {unit[:40]!r}")
-    if frequency is None:
-        if unit or 0 < values.max() < FEWEST_DEGREES:
-            raise InputError(f"{source}: delays in time need the oscillators' --frequency")
-        return values
-    # Rounding keeps 20 ps at 1 GHz exactly 7.2°.
-    degrees = np.round(values * SECONDS[unit or "s"] * frequency * 360, 9)
-    if not unit and degrees.max() > MOST_DEGREES:
-        raise InputError(
-            f"{source}: with --frequency a bare number is in seconds, and {values.max():g} s is "
-            f"{degrees.max() / 360:g} periods; name the unit, as in 20ps or a header delay_ps"
-        )
-    return degrees
-
-
-def _read_file(path: Path, frequency: float | None, header: bool | None) -> Delays:
+def _read_file(path: Path, frequency: float | None, header: bool | None) -> Delay:
     if is_array_file(path):
-        name, values = read_named_array(path, "delay")
-        values, unit = np.atleast_2d(values).astype(float), named_unit([name], path)
+        name, values = read_named_array(path, "delay", dense=False)
+        unit = named_unit([name], path)
+        if hasattr(values, "nnz") and is_square(values.shape):
+            return _sparse_delays(path, values, unit, frequency)
+        values = np.atleast_2d(checked(path, values)).astype(float)
     else:
-        values, unit = read_delay_table(path, header)
+        sheet = DelaySheet(path)
+        sheet.find_form(header, known=wire_columns)
+        if lists_wires(sheet):
+            from pllonn.files.delays.lists import read_delay_list
+
+            return read_delay_list(sheet, header, frequency)
+        values, unit = read_delay_table(sheet)
     if not is_usable(values.shape):
         raise InputError(
             f"{path}: has {' rows of '.join(map(str, values.shape))} numbers; give one delay for "
-            "each neuron (neuron numbers, each once, may stand before them) or N rows of N"
+            "each neuron (neuron numbers, each once, may stand before them), N rows of N, or "
+            "columns headed source, target and delay"
         )
-    values = _degrees(values, unit, frequency, str(path))
+    values = in_degrees(values, unit, frequency, str(path))
     if values.size == 1:
-        return Delays(float(values[0, 0]))
-    if 1 in values.shape:
-        return Delays(tuple(values.ravel().tolist()))
-    return Delays.from_matrix(values)
+        return float(values[0, 0])
+    return tuple(values.ravel().tolist()) if 1 in values.shape else WireDelays(values)
+
+
+def _sparse_delays(path: Path, matrix: Any, unit: str, frequency: float | None) -> WireDelays:
+    require_within(f"{path}: the number of neurons", matrix.shape[0], 2, MAX_NEURONS)
+    wires = matrix.tocoo().astype(float)
+    wires.data = in_degrees(wires.data, unit, frequency, str(path))
+    return WireDelays(wires)

@@ -38,6 +38,13 @@ def node_columns(names: Sequence[str]) -> tuple[int, int] | None:
     return (source, target) if not any(map(is_number, names)) else None
 
 
+def wire_columns(names: Sequence[str]) -> tuple[int, int] | None:
+    """Likewise for a wire. Row i and column j of a matrix are the wire from j to i."""
+    plain = [re.sub(r"(?i)neuron|osc(illator)?|pll", "", name) for name in names]
+    ends = node_columns(plain)
+    return ends[::-1] if ends and _word(plain[ends[0]]) in ("i", "row") else ends
+
+
 def edge_columns(sheet: Sheet) -> tuple[tuple[int, ...], tuple[str, ...]]:
     """The columns of the two nodes and of any weight, and notes on a choice that may surprise."""
     form = sheet.form

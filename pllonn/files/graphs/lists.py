@@ -16,7 +16,7 @@ from pllonn.design import MAX_NEURONS
 from pllonn.errors import InputError
 from pllonn.files.graphs.columns import edge_columns, node_columns
 from pllonn.files.tables.cells import is_number, to_number
-from pllonn.files.tables.sheets import Block, Sheet
+from pllonn.files.tables.sheets import Block, Columns, Sheet
 from pllonn.optimise.problems import MAX_WEIGHT, Sparse
 
 MAX_EDGES = 10_000_000
@@ -33,12 +33,14 @@ class Contents:
         notes: How the file was understood, where it might have been meant otherwise.
         source: "list", or whose size line it has: "biqmac", "orlib", "dimacs" or "qbsolv". If it
             is empty, ``entries`` is no list, but a matrix or a networkx graph.
+        rows: A list's columns as they were read.
     """
 
     entries: Any
     labels: Sequence[Hashable] = ()
     notes: tuple[str, ...] = ()
     source: str = ""
+    rows: Block | None = None
 
 
 def is_index(cell: str) -> bool:
@@ -64,19 +66,25 @@ def as_entries(sheet: Sheet, block: Block, ends: NDArray, nodes: int) -> Sparse:
     return sparse.coo_array((weights, (ends[:, 0], ends[:, 1])), (nodes, nodes))
 
 
-def read_edges(sheet: Sheet, header: bool | None) -> Contents:
-    """Read a sheet whose form has been found."""
-    columns, notes = edge_columns(sheet)
+def read_edges(
+    sheet: Sheet, header: bool | None, columns: Columns = (), texts: Columns = ()
+) -> Contents:
+    """Read a sheet whose form has been found.
+
+    ``columns`` are those of the two nodes, the weight and any further numbers, if the caller has
+    chosen them. They and the ``texts`` are kept in ``rows``.
+    """
+    columns, notes = (columns, ()) if columns else edge_columns(sheet)
     places: dict[str, int] = defaultdict(count().__next__)
 
     def numbered(block: Block) -> Block:
-        names = chain.from_iterable(zip(*block.texts, strict=True))
+        names = chain.from_iterable(zip(*block.texts[:2], strict=True))
         ends = np.fromiter(map(places.__getitem__, names), float).reshape(-1, 2)
         if len(places) > 2 * MAX_NEURONS:  # 7 and 7.0 are one node.
             raise sheet.error(block.lines[-1], f"there may be up to {MAX_NEURONS:,} nodes")
-        return Block(block.lines, np.hstack([ends, block.numbers]), [])
+        return Block(block.lines, np.hstack([ends, block.numbers]), block.texts[2:])
 
-    block = sheet.join(map(numbered, sheet.blocks(columns[2:], columns[:2])), MAX_EDGES)
+    block = sheet.join(map(numbered, sheet.blocks(columns[2:], [*columns[:2], *texts])), MAX_EDGES)
     ends = block.numbers[:, :2].astype(np.int32)
     uses = dict(zip(places, np.bincount(ends.ravel()).tolist(), strict=True))
     words = [name for name in places if not is_index(name)]
@@ -102,7 +110,7 @@ def read_edges(sheet: Sheet, header: bool | None) -> Contents:
     index = {label: place for place, label in enumerate(labels)}
     ends = np.array([index[name] for name in names], np.int32)[ends]
     entries = as_entries(sheet, block, ends, len(labels))
-    return Contents(entries, labels, notes + _near_twins(map(str, labels)), "list")
+    return Contents(entries, labels, notes + _near_twins(map(str, labels)), "list", block)
 
 
 def _numbering(used: list[int]) -> Sequence[int]:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from pllonn.design import MAX_NEURONS
 from pllonn.errors import InputError
 from pllonn.files.arrays import is_array_file
 from pllonn.files.network_file import is_network_file
@@ -20,7 +21,7 @@ from pllonn.files.patterns.images import picture_suffixes, read_greys
 from pllonn.files.patterns.rows import read_rows
 from pllonn.files.tables.lines import read_lines
 from pllonn.files.tables.sheets import Sheet
-from pllonn.patterns import MAX_PIXELS, as_spins, describe_shape
+from pllonn.patterns import SIZE_LIMITS, as_spins, describe_shape
 from pllonn.patterns.pictures import Fitting
 from pllonn.types import Spins
 
@@ -92,10 +93,10 @@ def _read_frames(path: Path, fitting: Fitting) -> Spins:
 
 
 def _check_size(path: Path, shape: tuple[int, ...], note: str | None = None) -> None:
-    if not 0 < math.prod(shape) <= MAX_PIXELS:
+    if not 0 < math.prod(shape) <= MAX_NEURONS:
         raise InputError(
             f"{path}: is {describe_shape((shape[0], shape[1]))}, and a network may have "
-            f"{MAX_PIXELS:,} neurons; `train --size WxH` scales pictures" + f". {note}" * bool(note)
+            f"{SIZE_LIMITS}; `train --size WxH` scales pictures" + f". {note}" * bool(note)
         )
 
 
