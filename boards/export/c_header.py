@@ -191,6 +191,10 @@ def _driver(core: Blueprint, name: str, settings: Settings, hidden: Hidden | Non
     if design.has(SQUARE_WAVE):
         program = core.preload or _for_any_weights(design, settings)
         values = program.registers | {"seed": int(program.seeds[0])}
+        # This goes with the wires, so an upload sets it. Any of them may bring delays to calibrate.
+        values.pop("wire_mode", None)
+        if design.delays_wires and settings.correction is None:
+            values["mode"] |= Mode.CALIBRATED
         runner = recall_functions(name, program, hidden, settings)
     elif settings == Settings():
         values = {"active": design.neurons, "mode": Mode.PHASE_DOMAIN, "pace": 0}

@@ -77,9 +77,7 @@ _MODES = Template("""
         ${NAME}_WRITE(base, ${NAME}_REG_STATE_WORD, ${feedback}u);
         ${NAME}_WRITE(base, trim, 0u);
     }
-    ${NAME}_WRITE(base, ${NAME}_REG_WIRE_MODE, delays ? ${NAME}_WIRE_MODE_UNEVEN : 0u);
-    status = ${NAME}_READ(base, ${NAME}_REG_MODE);
-    ${NAME}_WRITE(base, ${NAME}_REG_MODE, status | (delays ? ${NAME}_MODE_CALIBRATED : 0u));""")
+    ${NAME}_WRITE(base, ${NAME}_REG_WIRE_MODE, delays ? ${NAME}_WIRE_MODE_UNEVEN : 0u);""")
 
 
 def wires_upload(design: Design, names: dict[str, str], gains: str) -> str:
@@ -87,7 +85,7 @@ def wires_upload(design: Design, names: dict[str, str], gains: str) -> str:
     bits = wire_fields(design)
     timed = {
         "delays_text": "Delays are in ticks, and may be NULL. They replace every delay that was\n"
-        " * preloaded, and each run then calibrates.",
+        " * preloaded.",
         "delays_argument": ", const uint16_t *delays",
         "too_late": f"\n                    || (delays && delays[j] >= {design.tap_depth})",
         "delay": f"\n{' ' * 20}| (uint64_t)(delays ? delays[wire] : 0) << "
