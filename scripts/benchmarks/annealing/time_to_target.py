@@ -20,8 +20,9 @@ from pllonn.scripts.benchmarks.annealing.peer import tuned_annealing
 from pllonn.sim.model import ModelEngine
 from pllonn.sim.rtl import RtlEngine
 
-HEADER = ["Instance", "Target", "Periods", "Success", "Clocks an anneal", "Core ms", "With upload"]
-HEADER += ["Model ms", "SA ms (sweeps, success)", "SA / core", "SA / model"]
+HEADER = ["Instance", "Target", "Periods", "Success", "Clocks an anneal", "Clocks to target"]
+HEADER += ["Core ms", "With upload", "Model ms"]
+HEADER += ["SA ms (sweeps, success)", "SA / core", "SA / model"]
 # Steps of one neuron from which a success rate is estimated, and from which clocks are counted.
 _MODEL_STEPS, _GATEWARE_STEPS = 400_000_000, 500_000
 _MOST_ANNEALS = 4096
@@ -78,12 +79,13 @@ def compare(instances: Sequence[Instance], core: Design, mhz: float) -> str:
     rows, on_core, uploaded, on_model = [], [], [], []
     for times in measured:
         model, peer = times.model, times.peer.seconds_to_target
-        hardware = ["", "", ""]
+        hardware = [""] * 4
         if times.clocks:
             seconds = model.needed * times.clocks / (mhz * 1e6)
             on_core.append(peer / seconds)
             uploaded.append(peer / (seconds + link))
-            hardware = [f"{times.clocks:,.0f}", _ms(seconds), _ms(seconds + link)]
+            hardware = [f"{times.clocks:,.0f}", f"{model.needed * times.clocks:,.0f}"]
+            hardware += [_ms(seconds), _ms(seconds + link)]
         on_model.append(peer / model.seconds_to_target)
         row = [times.instance.name, times.instance.target, model.length, f"{model.success:.2f}"]
         row += [*hardware, _ms(model.seconds_to_target)]
