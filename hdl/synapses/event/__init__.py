@@ -23,7 +23,7 @@ class Kind(ArrayKind):
     def size(self) -> Size:
         design = self.design
         neurons, bits, columns = design.neurons, design.weight_bits, design.columns
-        each = 2 * design.sum_bits + design.delivered_bits + 8 + (2 * bits + 4) * (columns - 1)
+        each = 2 * design.sum_bits + design.delivered_bits + 3 + (2 * bits + 4) * (columns - 1)
         return Size(neurons * each, ((columns, -(-neurons // columns), neurons * bits),))
 
     def slowest_tick(self) -> int:
