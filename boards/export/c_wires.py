@@ -83,7 +83,7 @@ _MODES = Template("""
 def wires_upload(design: Design, names: dict[str, str], gains: str) -> str:
     """``gains`` is C that runs once the wires have been checked."""
     bits = wire_fields(design)
-    timed = {
+    timed: dict[str, str] = {
         "delays_text": "Delays are in ticks, and may be NULL. They replace every delay that was\n"
         " * preloaded.",
         "delays_argument": ", const uint16_t *delays",
@@ -92,8 +92,9 @@ def wires_upload(design: Design, names: dict[str, str], gains: str) -> str:
         f"{bits['source'] + bits['weight']}",
         "modes": _MODES.substitute(names | TRIM_WORDS),
     }
+    untimed: dict[str, str] = dict.fromkeys(timed, "")
     return _UPLOAD.substitute(
-        names | (timed if design.delays_wires else dict.fromkeys(timed, "")),
+        names | (timed if design.delays_wires else untimed),
         lanes=design.lanes,
         columns=design.columns,
         words=row_words(design),

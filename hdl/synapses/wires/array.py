@@ -64,7 +64,7 @@ class WiresArray(SynapseArray):
         return m
 
     def _list(self, lane: int) -> "Memory[Any, Any]":
-        rows = [] if self._rows is None else self._rows[:, lane]
+        rows: Any = [] if self._rows is None else self._rows[:, lane]
         return Memory(
             shape=row_bits(self.design),
             depth=self.design.list_rows,

@@ -60,6 +60,6 @@ def lists(program: Program) -> Words:
 
     words = np.zeros((len(cells), design.lanes, row_words(design)), np.uint32)
     for word, cell in np.ndindex(row_words(design), design.columns + 1):
-        shift, bits = cell * width - 32 * word, cells[..., cell]
-        words[..., word] |= (bits << shift if shift >= 0 else bits >> -shift).astype(np.uint32)
+        shift, held = cell * width - 32 * word, cells[..., cell]
+        words[..., word] |= (held << shift if shift >= 0 else held >> -shift).astype(np.uint32)
     return words

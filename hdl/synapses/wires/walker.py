@@ -98,7 +98,8 @@ class Walker(wiring.Component):
 
         total, whole = Signal(signed(design.sum_bits)), Signal()
         m.d.sync += [total.eq(Mux(whole, 0, total) + term), whole.eq(last)]
-        m.submodules.queue = queue = SyncFIFO(width=design.delivered_bits, depth=QUEUE_DEPTH)
+        queue: Any = SyncFIFO(width=design.delivered_bits, depth=QUEUE_DEPTH)
+        m.submodules.queue = queue
         m.d.comb += [
             queue.w_en.eq(whole),
             queue.w_data.eq(narrowed(total, design.delivered_bits)),
