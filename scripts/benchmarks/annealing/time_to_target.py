@@ -9,7 +9,7 @@ from functools import cache, partial
 from scipy.stats import gmean
 
 from pllonn.boards.serial_bus import DEFAULT_BAUD
-from pllonn.design import Design
+from pllonn.design import SCORE_LAG, Design
 from pllonn.errors import DeviceError
 from pllonn.files.table_output import markdown_table
 from pllonn.hdl.synapses import array_kind
@@ -26,6 +26,8 @@ HEADER += ["SA ms (sweeps, success)", "SA / core", "SA / model"]
 # Steps of one neuron from which a success rate is estimated, and from which clocks are counted.
 _MODEL_STEPS, _GATEWARE_STEPS = 400_000_000, 500_000
 _MOST_ANNEALS = 4096
+# The wires array reads every wire on every tick, so a short anneal gives a long one's clocks.
+_WIRED_PERIODS = 100
 # A word is four bytes, each with a start and a stop bit. Frames add a little, which is left out.
 _WORD_SECONDS = 4 * 10 / DEFAULT_BAUD
 
@@ -72,7 +74,9 @@ def compare(instances: Sequence[Instance], core: Design, mhz: float) -> str:
         for instance in instances:
             model = on_the_model(instance, default_periods(instance))
             fits = instance.nodes <= core.neurons
-            clocks = clocks_an_anneal(instance, engine, model.length) if fits else None
+            counted = _WIRED_PERIODS if core.wired else model.length
+            scale = (model.length + SCORE_LAG) / (counted + SCORE_LAG)
+            clocks = scale * clocks_an_anneal(instance, engine, counted) if fits else None
             measured.append(Times(instance, model, tuned_annealing(instance), clocks))
     # The weights, a bias for each neuron and the answer.
     link = (array_kind(core).upload_length() + core.neurons * 33 / 32) * _WORD_SECONDS
