@@ -13,8 +13,8 @@ from pllonn.memory.tournament import tournament
 from pllonn.patterns import MAX_PIXELS
 from pllonn.types import Progress, Spins
 
-# Hidden neurons for each pattern with which a tournament of letters recalls nearly all it can.
-_NEURONS_A_PATTERN = 7.25
+# A tournament of letters needs about this factor times this power of their number.
+_FACTOR, _POWER = 2.35, 1.35
 _MOST_SUGGESTED = 1024
 
 
@@ -43,5 +43,5 @@ def learn_hidden(
 
 def suggested_hidden(count: int) -> int:
     """A number of hidden neurons that suits so many patterns."""
-    wanted = min(_NEURONS_A_PATTERN * count, 2 + count + math.comb(count, 2), _MOST_SUGGESTED)
+    wanted = min(_FACTOR * count**_POWER, 2 + count + math.comb(count, 2), _MOST_SUGGESTED)
     return 16 * math.ceil(wanted / 16)

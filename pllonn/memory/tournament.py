@@ -28,8 +28,8 @@ RELEASE = 2.5
 COPIES, DAMAGE = 16_000, 0.25
 # The share of those that may end on another pattern than the nearest. Past it, descent does better.
 MOST_MISSES = 0.08
-# With fewer judges than this for each pattern, there is no need to try.
-FEWEST_JUDGES = 2
+# With fewer judges than this for each pattern, or with more patterns, there is no need to try.
+FEWEST_JUDGES, MOST_PATTERNS = 2, 512
 _COPIES_AT_ONCE = 1000
 
 
@@ -40,7 +40,7 @@ def tournament(
     count = len(patterns)
     biases, all_pairs = math.ceil(count / weight_limit(bits)), math.comb(count, 2)
     judges = min(hidden - biases - count, all_pairs)
-    if judges < min(FEWEST_JUDGES * count, all_pairs):
+    if judges < min(FEWEST_JUDGES * count, all_pairs) or count > MOST_PATTERNS:
         return None
     if judges == all_pairs:
         pairs, vetoes = np.transpose(np.triu_indices(count, 1)), np.zeros((count, count), bool)
@@ -48,15 +48,16 @@ def tournament(
         nearness = _nearness(patterns, rng)
         pairs, unbeaten = _choose_pairs(patterns, nearness, judges)
         vetoes, misses = _choose_vetoes(nearness, unbeaten)
-        if misses > MOST_MISSES:
+        if misses.mean() > MOST_MISSES or misses[:count].any():
             return None
     return _wire(patterns, pairs, vetoes, biases, hidden)
 
 
 def _nearness(patterns: Spins, rng: np.random.Generator) -> Reals:
-    """(patterns, copies) Overlaps with damaged copies. A tie goes to the earlier pattern."""
+    """(patterns, copies) Overlaps with whole, then damaged, copies. Ties go to the earlier one."""
     sources = np.resize(np.arange(len(patterns)), COPIES).reshape(-1, _COPIES_AT_ONCE)
     parts = [overlaps(patterns, flip(patterns[rows], DAMAGE, rng)) for rows in sources]
+    parts.insert(0, overlaps(patterns, patterns))
     return np.hstack(parts) - np.arange(len(patterns))[:, None] / len(patterns)
 
 
@@ -79,13 +80,13 @@ def _choose_pairs(patterns: Spins, nearness: Reals, judges: int) -> tuple[Pairs,
     return np.array(pairs), unbeaten
 
 
-def _choose_vetoes(nearness: Reals, unbeaten: Bits) -> tuple[Bits, float]:
-    """Whether champion j turns off champion i, and the share of copies that still go astray."""
+def _choose_vetoes(nearness: Reals, unbeaten: Bits) -> tuple[Bits, Bits]:
+    """Whether champion j turns off champion i, and which copies still go astray."""
     nearest = nearness == nearness.max(axis=0)
     rivalries = unbeaten.astype(np.float32) @ nearest.T
     vetoes = rivalries > rivalries.T
     left = unbeaten & (vetoes.astype(np.float32) @ unbeaten == 0)
-    return vetoes, float((left != nearest).any(axis=0).mean())
+    return vetoes, (left != nearest).any(axis=0)
 
 
 def _wire(
