@@ -28,9 +28,9 @@ CONDITIONS = {
     "Default": Settings(),
     "±2 % detuning": Settings(detune=DETUNING),
     "Calibrated delays of 0 to 180°": Settings(delay=Spread(0, 180)),
-    "`--preset fast`": Settings.preset("fast"),
-    "`--periods 64`": Settings(periods=64),
-    "`--periods 64` and ±2 % detuning": Settings(periods=64, detune=DETUNING),
+    "--preset fast": Settings.preset("fast"),
+    "--periods 64": Settings(periods=64),
+    "--periods 64 and ±2 % detuning": Settings(periods=64, detune=DETUNING),
 }
 FEW_TRIALS, RTL_PROBES = 260, 100
 # The core that the ULX3S holds.
