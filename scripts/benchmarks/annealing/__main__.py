@@ -9,7 +9,7 @@ from pllonn.files.table_output import markdown_table
 from pllonn.scripts.benchmarks.annealing import defaults
 from pllonn.scripts.benchmarks.annealing.instances import K2000, Instance, read_instances
 
-SMALL_CORE = Design(100, 5, "ising", fold=3, columns=4, max_sum_bits=9)
+SMALL_CORE = Design(100, 5, "ising", fold=4, columns=2, max_sum_bits=9)
 G_SET_CORE = Design(1024, 2, "ising", fold=32, columns=2, max_sum_bits=9)
 K2000_CORE = Design(2000, 2, "ising", fold=32, columns=2, max_sum_bits=12)
 SPARSE_CORE = Design(10_000, 2, "ising", "wires", fold=313, max_sum_bits=9, wires=40_000)
