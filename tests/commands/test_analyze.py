@@ -68,7 +68,7 @@ def test_four_designs_on_a_layout_in_time(cli, saved, tmp_path):
     assert any("rounded to whole ticks" in note for note in report["notes"])
 
 
-def test_only_the_theory_sees_each_wire_of_a_matrix(cli, saved, tmp_path):
+def test_the_core_and_the_theory_both_see_each_wire_of_a_matrix(cli, saved, tmp_path):
     """Every row has a mean of 22.5°, but the only wires that carry anything differ by group."""
     inside = np.isin(np.arange(1, 21), G1)
     matrix = np.full((20, 20), 22.5)
@@ -77,10 +77,10 @@ def test_only_the_theory_sees_each_wire_of_a_matrix(cli, saved, tmp_path):
     np.savetxt(path := tmp_path / "wires.csv", matrix, delimiter=",")
     net = saved(five_and_seven(), "hebb")
     report = cli.json("analyze", net, "--delay", path, "--trials", 2, "--build", "full")
-    calibrated = report["designs"][-1]
-    assert (calibrated["recalled"], calibrated["theory"]["held"]) == (2, 0)
-    assert calibrated["theory"]["frequency_spread"] == pytest.approx(1.25 * 8 / 360, rel=1e-3)
-    assert "11° at most" in report["notes"][0]
+    uncorrected, _, calibrated = report["designs"]
+    assert (uncorrected["recalled"], uncorrected["theory"]["held"]) == (0, 0)
+    assert uncorrected["theory"]["frequency_spread"] == pytest.approx(1.25 * 8 / 360, rel=1e-3)
+    assert (calibrated["recalled"], calibrated["theory"]["held"]) == (2, 2)
     assert "cannot run the multiplier" in report["notes"][-1]
 
 

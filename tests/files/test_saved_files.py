@@ -68,7 +68,7 @@ def net(cli, tmp_path):
 def test_weights(cli, tmp_path, net, name):
     SAVERS[name](tmp_path / name, MATRIX)
     cli("train", tmp_path / "p.csv", "--weights", tmp_path / name, "--weight-bits", 4, "-o", net)
-    assert Network.load(net).weights.tolist() == MATRIX.tolist()
+    assert (Network.load(net).weights != MATRIX).sum() == 0
 
 
 @pytest.mark.parametrize("name", SAVERS)
