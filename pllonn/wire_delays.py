@@ -54,7 +54,7 @@ class WireDelays:
         """
         rng = np.random.default_rng((seed, 3))
         if isinstance(weights, np.ndarray):
-            degrees = rng.uniform(low, high, weights.shape)
+            degrees = np.asarray(rng.uniform(low, high, weights.shape))
             np.fill_diagonal(degrees, 0)
             return cls(degrees)
         rows, columns = weights.tocsr().nonzero()
@@ -84,7 +84,7 @@ class WireDelays:
         parts = (held.data, held.indices, held.indptr) if self.sparse else (held,)
         digest = hashlib.sha256(bytes([self.listed]))
         for part in parts:
-            digest.update(np.ascontiguousarray(part, "<f8"))
+            digest.update(np.ascontiguousarray(part, "<f8").data)
         return digest.hexdigest()[:16]
 
     def __eq__(self, other: object) -> bool:

@@ -200,8 +200,9 @@ def training_at(point: Point, network: Network, settings: Settings) -> Training:
     if rule == delay_aware.RULE:
         # Other delays that are given try the weights on wires that they were not trained for.
         same = rule == network.rule and "wire_spread" not in point
-        if not isinstance(wires := network.delay if same else settings.delay, WireDelays):
+        if not isinstance(delay := network.delay if same else settings.delay, WireDelays):
             raise InputError(f"the {rule} rule needs --delay MATRIX, or an axis of wire_spread")
+        wires = delay
     if "load" in point:
         if rule == "imported":
             raise InputError("load cannot be varied, as imported weights have no learning rule")

@@ -155,7 +155,8 @@ class _Staircases:
         heights = (self._by_step @ self._patterns.T).reshape(rows, HALF, -1) * self._own
         powers = np.bincount(self._steps.ravel(), (couplings**2).ravel(), rows * HALF)
         powers = powers.reshape(rows, HALF).astype(np.float32)
-        by_heights, by_powers, scores = np.zeros_like(heights), np.zeros_like(powers), []
+        by_heights, by_powers = np.zeros_like(heights), np.zeros_like(powers)
+        scores: list[Reals] = []
         for wave in self._waves:
             variances = powers @ (1 - wave**2).T + 1e-3
             scales = (_LOGISTIC_SCALE / np.sqrt(variances))[..., None]

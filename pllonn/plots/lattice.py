@@ -37,7 +37,7 @@ def plot_lattice(path: FilePath, runs: Runs, shape: Shape, run: int = 0) -> None
     degrees = (turns - (turns - turns[0]).mean(axis=1, keepdims=True)) % 1 * 360
     colours = {"cmap": "twilight", "vmin": 0, "vmax": 360, "interpolation": "nearest"}
     with figure(path, width=10, height=3.8) as drawing:
-        above, below = drawing.subfigures(2)
+        above, below = drawing.subfigures(2, squeeze=False)[:, 0]
         order = below.subplots()
         if 1 in shape:
             panels = above.subplots(squeeze=False)[0]

@@ -64,7 +64,8 @@ def _of_list(
     ends, nodes, notes = np.array(edges.entries.coords, np.int64), edges.labels, list(edges.notes)
     sources, targets = ends[:, ends[0] != ends[1]]
     wires = sources * len(nodes) + targets
-    if directed is None and not (directed := np.isin(targets * len(nodes) + sources, wires).any()):
+    both_ways = bool(np.isin(targets * len(nodes) + sources, wires).any())
+    if directed is None and not (directed := both_ways):
         # A list of undirected edges usually has a first node that is nobody's target.
         if len(wires) and np.array_equal(np.unique(sources), np.unique(targets)):
             raise InputError(
