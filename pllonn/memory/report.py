@@ -30,7 +30,7 @@ def configuration(evaluation: Evaluation, engine: str) -> Record:
     """All that is needed, with the network file, to repeat an evaluation."""
     network, runs = evaluation.network, evaluation.recalls.runs
     settings = {name: _plain(value) for name, value in vars(runs.settings).items()}
-    del settings["anneal"], settings["feedback"]
+    del settings["anneal"], settings["feedback"], settings["_copied"]
     return {
         "pllonn": version("pllonn"),
         "engine": engine,
