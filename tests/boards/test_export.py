@@ -93,7 +93,7 @@ def test_the_verilog_names_no_path_and_only_its_own_modules(exports, name):
         ([], "give a network file, --neurons or --filter"),
         (["--neurons", 1], "neurons must be from 2 to 32768"),
         (["--neurons", 10**6], "neurons must be from 2 to 32768"),
-(["--neurons", 4097, "--array", "event"], "event array must be from 2 to 4096"),
+        (["--neurons", 4097, "--array", "event"], "event array must be from 2 to 4096"),
         (["--neurons", 4, "--name", "a;b"], "not a module name"),
         (["--neurons", 4, "--name", "../up"], "not a module name"),
         (["--neurons", 4, "--build", "lean", "--detector", "pfd"], "lean build lacks: textbook"),

@@ -1,1 +1,1 @@
-"""The annealer's benchmarks, on published instances and beside simulated annealing."""
+"""The instances and the peer of the annealer's benchmarks."""

@@ -1,10 +1,13 @@
-"""What the commands find on the model with default settings, and what that costs."""
+"""What the commands find on the published instances in DATA, and what that costs."""
 
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from pllonn.scripts.benchmarks.annealing.instances import Instance
+import click
+
+from pllonn.files.table_output import markdown_table
+from pllonn.scripts.benchmarks.annealing.instances import Instance, read_instances
 from pllonn.scripts.benchmarks.support.processes import cost_of
 
 HEADER = ["Instance", "Nodes", "Best known", "Target", "Found", "Periods", "Runs on target"]
@@ -35,3 +38,20 @@ def _row(command: str, path: Path, name: str, instance: Instance, sign: int) -> 
         f"{cost.cpu_seconds:.1f}",
         f"{cost.megabytes:.0f}",
     ]
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--penalties", is_flag=True, help="Solve the problems with penalties instead.")
+def main(data: Path, penalties: bool) -> None:
+    if penalties:
+        # A command's peak memory is never less than its parent's, so the peer is imported late.
+        from pllonn.scripts.benchmarks.annealing import constrained
+
+        click.echo(markdown_table(constrained.HEADER, list(constrained.rows(data))))
+    else:
+        click.echo(markdown_table(HEADER, list(rows(read_instances(data.resolve()).values()))))
+
+
+if __name__ == "__main__":
+    main()

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from functools import cache, partial
+from pathlib import Path
 
+import click
 from scipy.stats import gmean
 
 from pllonn.boards.serial_bus import DEFAULT_BAUD
@@ -15,11 +17,19 @@ from pllonn.files.table_output import markdown_table
 from pllonn.hdl.synapses import array_kind
 from pllonn.optimise.jobs import plan_job
 from pllonn.optimise.solve import maxcut
-from pllonn.scripts.benchmarks.annealing.instances import Attempts, Instance
+from pllonn.scripts.benchmarks.annealing.instances import K2000, Attempts, Instance, read_instances
 from pllonn.scripts.benchmarks.annealing.peer import tuned_annealing
 from pllonn.sim.model import ModelEngine
 from pllonn.sim.rtl import RtlEngine
 
+# Each group's core, and the clock in MHz that it meets on the ULX3S-85F. K2000's does not fit.
+CORES = {
+    "small": (Design(100, 5, "ising", fold=4, columns=2, max_sum_bits=9), 90),
+    "g-set": (Design(1024, 2, "ising", fold=32, columns=2, max_sum_bits=9), 70),
+    "sparse": (Design(10_000, 2, "ising", "wires", fold=313, max_sum_bits=9, wires=40_000), 75),
+    "k2000": (Design(2000, 2, "ising", fold=32, columns=2, max_sum_bits=12), 70),
+}
+LARGE = {"g-set": ("G1", "G11", "G14", "G43", "G22"), "sparse": ("G22", "G55", "G70", "G72")}
 HEADER = ["Instance", "Target", "Periods", "Success", "Clocks an anneal", "Clocks to target"]
 HEADER += ["Core ms", "With upload", "Model ms"]
 HEADER += ["SA ms (sweeps, success)", "SA / core", "SA / model"]
@@ -118,3 +128,25 @@ def against_published(instance: Instance, core: Design, mhz: float) -> str:
 
 def _ms(seconds: float) -> str:
     return f"{1e3 * seconds:,.{2 if seconds < 0.01 else 1 if seconds < 0.1 else 0}f}"
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("groups", nargs=-1, type=click.Choice(list(CORES)))
+@click.option("--mhz", type=float, help="The cores' clock.  [default: the one that each meets]")
+def main(data: Path, groups: tuple[str, ...], mhz: float | None) -> None:
+    named = read_instances(data.resolve())
+    for group in groups or CORES:
+        core, routed_mhz = CORES[group]
+        if group == "k2000":
+            table = against_published(named[K2000], core, mhz or routed_mhz)
+        else:
+            names = LARGE.get(group) or [
+                name for name in named if named[name].nodes == core.neurons
+            ]
+            table = compare([named[name] for name in names], core, mhz or routed_mhz)
+        click.echo(f"## {group}\n\n{table}\n")
+
+
+if __name__ == "__main__":
+    main()
