@@ -4,7 +4,7 @@ from .boards.driver import Driver as Driver
 from .boards.export import export as export
 from .boards.flow.building import build as build
 from .boards.serial_bus import SerialBus as SerialBus
-from .couplings import Couplings as Couplings
+from .files.edges import Couplings as Couplings
 from .design import Design as Design
 from .engines import open_engine as open_engine, open_filter_engine as open_filter_engine
 from .errors import (

@@ -9,21 +9,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pllonn.couplings import require_size
 from pllonn.design import Design
 from pllonn.engines import EngineChoice
 from pllonn.errors import InputError, require_within
 from pllonn.files.couplings import as_couplings
+from pllonn.files.edges import require_size
 from pllonn.files.network_file import DAMAGE, read_network, stored_matrix, write_network
-from pllonn.hidden import Hidden
 from pllonn.memory import delay_aware
 from pllonn.memory.baselines import hopfield
 from pllonn.memory.classify.examples import Examples, as_examples
 from pllonn.memory.classify.training import default_hidden, learn_classes
-from pllonn.memory.hidden_learning import learn_hidden
-from pllonn.memory.hidden_members import hidden_members, read_hidden
+from pllonn.memory.hidden.learning import learn_hidden
+from pllonn.memory.hidden.members import hidden_members, read_hidden
 from pllonn.memory.learning import learn
-from pllonn.memory.quantise import quantise_matrix, weight_limit
 from pllonn.memory.recalls import Recalls
 from pllonn.memory.starts import start
 from pllonn.patterns import (
@@ -37,6 +35,8 @@ from pllonn.patterns import (
 from pllonn.patterns.pictures import Fitting
 from pllonn.patterns.unknown import as_partial, with_nan
 from pllonn.program import Program, plan
+from pllonn.program.hidden import Hidden
+from pllonn.runs.quantise import quantise_matrix, weight_limit
 from pllonn.settings import Delay, Settings, Spread
 from pllonn.types import FilePath, Progress, Shape, Spins, Weights, no_progress
 from pllonn.wire_delays import WireDelays
@@ -224,7 +224,7 @@ class Network:
 
         The keywords are those of ``pllonn.run``, and ``phases`` are the pixels'.
         """
-        from pllonn.recalling import recall
+        from pllonn.memory.recalling import recall
 
         require_unmasked("phases", phases)
         if phases is not None and np.shape(phases)[-2:] == self.shape:

@@ -3,6 +3,7 @@
 import enum
 from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -101,11 +102,12 @@ def identification(design: Design) -> dict[str, int]:
 def identified_design(values: Mapping[str, int]) -> Design:
     """The inverse of ``identification``."""
     sizes = ("neurons", "weight_bits", "tap_depth", "lag", "fold", "columns", "max_sum_bits")
+    numbers: dict[str, Any] = {name: values[name] for name in sizes}
     return Design(
         build=list(BUILDS)[values["build"]],
         array=list(ARRAYS)[values["array"]],
         wires=values.get("wires", 0),
-        **{name: values[name] for name in sizes},
+        **numbers,
     )
 
 

@@ -14,7 +14,7 @@ from pllonn.boards.export.register_text import register_table
 from pllonn.errors import InputError
 from pllonn.hdl.axi import AxiCore
 from pllonn.hdl.backend.netlist import verilog
-from pllonn.hidden import Hidden
+from pllonn.program.hidden import Hidden
 from pllonn.settings import Settings
 
 DEFAULT_NAME = "pllonn_core"

@@ -4,8 +4,8 @@ from string import Template
 
 import numpy as np
 
-from pllonn.hidden import Hidden
 from pllonn.program import Program
+from pllonn.program.hidden import Hidden
 from pllonn.settings import Settings
 from pllonn.types import Bits
 

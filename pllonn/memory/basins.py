@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from pllonn.memory.adam import Adam, Reals
 from pllonn.memory.pixel_groups import PixelGroups
-from pllonn.memory.quantise import Weights, round_rows, row_scales, weight_limit
+from pllonn.runs.quantise import Weights, round_rows, row_scales, weight_limit
 from pllonn.types import Progress, Spins
 
 BATCH = 256

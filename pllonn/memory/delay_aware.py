@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from pllonn.errors import InputError
 from pllonn.memory.adam import Adam, Reals
 from pllonn.memory.learning import projection
-from pllonn.memory.quantise import Rounding
+from pllonn.runs.quantise import Rounding
 from pllonn.types import Floats, Integers, Progress, Spins, Weights
 from pllonn.wire_delays import WireDelays
 

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from pllonn.errors import require_one_of
 from pllonn.memory.basins import widen_basins
 from pllonn.memory.pixel_groups import PixelGroups
-from pllonn.memory.quantise import quantise, quantise_rows, weight_limit
+from pllonn.runs.quantise import quantise, quantise_rows, weight_limit
 from pllonn.types import Progress, Spins, Weights, no_progress
 
 Couplings = NDArray[np.float32]

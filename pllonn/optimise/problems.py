@@ -1,7 +1,6 @@
 """Max-cut and QUBO problems, each of which is an Ising problem over spins of ±1."""
 
 import math
-import operator
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -145,9 +144,9 @@ def as_qubo(problem: Any, labels: Sequence[Hashable] = ()) -> Qubo:
     if isinstance(problem, Mapping) and not sparse.issparse(problem):
         if not all(isinstance(pair, tuple) and len(pair) == 2 for pair in problem):
             raise InputError("a QUBO's keys must be pairs of variables; (a, a) is a linear term")
-        labels = list(dict.fromkeys(label for pair in problem for label in pair))
+        labels: list[Any] = list(dict.fromkeys(label for pair in problem for label in pair))
         if all(isinstance(label, int | np.integer) for label in labels):
-            labels.sort(key=operator.index)
+            labels.sort()
         return Qubo(*_labelled([(*pair, bias) for pair, bias in problem.items()], labels))
     matrix = _square(problem)
     return Qubo(matrix, labels or range(matrix.shape[0]))

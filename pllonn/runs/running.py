@@ -9,12 +9,12 @@ from pllonn.design import LEAK_SHIFT, SCORE_LAG, Design
 from pllonn.engines import EngineChoice, open_engine
 from pllonn.errors import InputError, require_within
 from pllonn.files.couplings import as_couplings, is_graph
-from pllonn.memory.quantise import quantise_matrix
 from pllonn.patterns import require_unmasked
 from pllonn.program import Program, exact_gains, plan, wanted_design
 from pllonn.program.records import Engine, Records
 from pllonn.registers import Mode
 from pllonn.runs.drift import drift_between, leading_groups, lone_neurons_agree
+from pllonn.runs.quantise import quantise_matrix
 from pllonn.runs.readout import aligned_phases, nearer_polarity, split_phases
 from pllonn.runs.results import Runs, Trace
 from pllonn.settings import Settings, Spread, extremes

@@ -107,7 +107,7 @@ def agreement_rows() -> Iterator[list[object]]:
     with serve(EmulatedBoard.of(quick_to_emulate(neurons=100))) as port:
         with open_engine("board", port=port) as board:
             start, found = time.process_time(), network.recall(probes, engine=board)
-    same = found.runs.agrees_with(network.recall(probes).runs).all()
+    same = bool(found.runs.agrees_with(network.recall(probes).runs).all())
     yield ["letters A to J", 100, same, round(time.process_time() - start)]
     with serve(EmulatedBoard.of(PAPER_CORE)) as port:
         with open_engine("board", port=port) as board, open_engine(build="full") as model:

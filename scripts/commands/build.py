@@ -12,9 +12,10 @@ from pllonn.boards.flow import programming
 from pllonn.boards.flow.building import build
 from pllonn.errors import InputError
 from pllonn.frames import DEFAULT_BAUD
-from pllonn.scripts.options import json_option, print_json, settings_options
+from pllonn.scripts.options import json_option, settings_options
 from pllonn.scripts.options.cores import CoreRequest, core_options, probe_option, say
 from pllonn.scripts.options.paths import output_folder
+from pllonn.scripts.output import print_json
 from pllonn.scripts.output.resources import resource_lines
 from pllonn.settings import Settings
 

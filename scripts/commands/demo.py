@@ -13,15 +13,10 @@ from pllonn.errors import DeviceError
 from pllonn.files.patterns.images import as_png
 from pllonn.network import Network, train
 from pllonn.patterns import flip
-from pllonn.scripts.options import (
-    engine_choice_options,
-    json_option,
-    one_of,
-    print_json,
-    progress_bar,
-)
+from pllonn.scripts.options import engine_choice_options, json_option, one_of
 from pllonn.scripts.options.paths import output_folder
 from pllonn.scripts.options.shares import SHARE
+from pllonn.scripts.output import print_json, progress_bar
 from pllonn.scripts.output.drawing import side_by_side
 from pllonn.types import Spins
 

@@ -8,8 +8,9 @@ from pathlib import Path
 import click
 
 from pllonn.boards.cores import blueprint
-from pllonn.scripts.options import json_option, print_json
+from pllonn.scripts.options import json_option
 from pllonn.scripts.options.cores import CoreRequest, core_options, say
+from pllonn.scripts.output import print_json
 from pllonn.settings import Settings
 from pllonn.sim.emulator import EmulatedBoard, quick_to_emulate
 from pllonn.sim.terminal import require_terminals, serve

@@ -12,17 +12,10 @@ from pllonn.memory.evaluation import evaluate
 from pllonn.memory.report import FILE_NAMES, as_document, as_markdown, write_report
 from pllonn.network import Network
 from pllonn.program.records import Engine
-from pllonn.scripts.options import (
-    engine_options,
-    given_header,
-    json_option,
-    print_json,
-    progress_bar,
-    settings_options,
-    show_notes,
-)
+from pllonn.scripts.options import engine_options, given_header, json_option, settings_options
 from pllonn.scripts.options.paths import OUTPUT, labels_option, output_folder
 from pllonn.scripts.options.shares import SHARE
+from pllonn.scripts.output import print_json, progress_bar, show_notes
 from pllonn.settings import Settings
 
 PICTURE = "evaluation-confusion.png"

@@ -6,9 +6,10 @@ from pathlib import Path
 import click
 
 from pllonn.boards.export import DEFAULT_NAME, export
-from pllonn.scripts.options import json_option, print_json, settings_options
+from pllonn.scripts.options import json_option, settings_options
 from pllonn.scripts.options.cores import CoreRequest, core_options, probe_option
 from pllonn.scripts.options.paths import output_folder
+from pllonn.scripts.output import print_json
 from pllonn.settings import Settings
 
 

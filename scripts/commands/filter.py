@@ -12,16 +12,10 @@ from pllonn.orthogonal.algebra import default_weights
 from pllonn.orthogonal.filtering import OrthogonalFilter, filter_size
 from pllonn.orthogonal.program import FilterEngine
 from pllonn.orthogonal.recordings import Recording, filtered_layout
-from pllonn.scripts.options import (
-    given_header,
-    header_option,
-    json_option,
-    print_json,
-    progress_bar,
-    show_notes,
-)
+from pllonn.scripts.options import given_header, header_option, json_option
 from pllonn.scripts.options.filters import columns_option, filter_engine_options
 from pllonn.scripts.options.paths import OUTPUT
+from pllonn.scripts.output import print_json, progress_bar, show_notes
 
 
 def _parse_weights(text: str) -> tuple[float, ...]:

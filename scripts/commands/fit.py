@@ -7,8 +7,9 @@ import click
 
 from pllonn.boards.fit import Fit, count, fit
 from pllonn.boards.resources.parts import PARTS, find_part
-from pllonn.scripts.options import json_option, print_json
+from pllonn.scripts.options import json_option
 from pllonn.scripts.options.cores import CoreRequest, core_options, say
+from pllonn.scripts.output import print_json
 from pllonn.scripts.output.resources import resource_lines
 from pllonn.settings import Settings
 

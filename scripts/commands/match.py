@@ -13,15 +13,10 @@ from pllonn.files.signals.templates import LAYOUTS, Waveforms, read_templates
 from pllonn.files.table_output import markdown_table, write_csv
 from pllonn.orthogonal.matching import THRESHOLD, Match, Template, find_matches
 from pllonn.orthogonal.program import FilterEngine
-from pllonn.scripts.options import (
-    given_header,
-    header_option,
-    json_option,
-    print_json,
-    progress_bar,
-)
+from pllonn.scripts.options import given_header, header_option, json_option
 from pllonn.scripts.options.filters import columns_option, filter_engine_options
 from pllonn.scripts.options.paths import OUTPUT
+from pllonn.scripts.output import print_json, progress_bar
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 FIELDS = ("template", "channel", "sample", "time", "score")

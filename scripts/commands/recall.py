@@ -14,17 +14,10 @@ from pllonn.network import Network
 from pllonn.patterns import flip
 from pllonn.patterns.unknown import with_nan
 from pllonn.program.records import Engine
-from pllonn.scripts.options import (
-    engine_options,
-    given_header,
-    json_option,
-    print_json,
-    progress_bar,
-    settings_options,
-    show_notes,
-)
+from pllonn.scripts.options import engine_options, given_header, json_option, settings_options
 from pllonn.scripts.options.paths import OUTPUT
 from pllonn.scripts.options.shares import SHARE
+from pllonn.scripts.output import print_json, progress_bar, show_notes
 from pllonn.scripts.output.drawing import side_by_side
 from pllonn.settings import Settings
 from pllonn.types import Shape, Spins

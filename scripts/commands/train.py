@@ -23,11 +23,10 @@ from pllonn.scripts.options import (
     header_option,
     json_option,
     one_of,
-    progress_bar,
-    show_notes,
 )
 from pllonn.scripts.options.paths import Output, labels_option
-from pllonn.scripts.training_report import report
+from pllonn.scripts.output import progress_bar, show_notes
+from pllonn.scripts.output.training_report import report
 from pllonn.types import Shape
 
 

@@ -1,4 +1,4 @@
-"""Options and output that the commands share."""
+"""Options that the commands share."""
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
@@ -12,7 +12,7 @@ from pllonn.engines import ENGINES, open_engine
 from pllonn.errors import InputError
 from pllonn.files.numbers import parse_number
 from pllonn.scripts.options.paths import TRACE
-from pllonn.scripts.output.json_text import json_pieces
+from pllonn.scripts.output import show_notes
 from pllonn.settings import CORRECTIONS, DETECTORS, PRESETS, Delay, PerNeuron, Settings, Spread
 from pllonn.types import Progress
 
@@ -167,26 +167,3 @@ def parse_detuning(text: str) -> PerNeuron:
     if not shares or (".." in text and len(shares) != 2):
         raise InputError(f"detuning must look like 2%, -0.01..0.02 or 0.01,0,0, not {text!r}")
     return Spread(*shares) if ".." in text else tuple(shares)
-
-
-@contextmanager
-def progress_bar(total: float, label: str) -> Iterator[Progress]:
-    """A bar on a terminal's standard error, shown once the work has taken half a second."""
-    from tqdm import tqdm
-
-    layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-    with tqdm(
-        total=total, desc=label, disable=None, delay=0.5, leave=False, bar_format=layout
-    ) as bar:
-        yield lambda done: bar.update(min(done, total - bar.n))
-
-
-def show_notes(notes: Iterable[str]) -> None:
-    for note in notes:
-        click.echo(f"Note: {note}", err=True)
-
-
-def print_json(document: dict[str, Any]) -> None:
-    """Print one strict JSON document. An iterator among its values is printed as it yields."""
-    for piece in json_pieces(document):
-        click.echo(piece, nl=False)

@@ -18,11 +18,9 @@ from pllonn.scripts.options import (
     given_header,
     header_option,
     json_option,
-    print_json,
-    progress_bar,
-    show_notes,
 )
 from pllonn.scripts.options.paths import OUTPUT
+from pllonn.scripts.output import print_json, progress_bar, show_notes
 
 _CHOSEN = "  [default: from the instance]"
 _OPTIONS = (

@@ -10,7 +10,7 @@ from scipy import sparse
 
 import pllonn
 from pllonn import InputError, Network, Settings, Spread, evaluate, flip, glyphs, hide, run, train
-from pllonn.memory import unrolled
+from pllonn.memory.hidden import unrolled
 
 LETTERS = glyphs.letters()
 PIXELS = LETTERS.spins.shape[1]

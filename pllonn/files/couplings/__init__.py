@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from pllonn.couplings import Couplings, from_matrix
+from pllonn.files.edges import Couplings, from_matrix
 
 
 def is_graph(source: object) -> bool:

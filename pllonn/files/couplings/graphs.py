@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from pllonn.couplings import Couplings, from_edges
 from pllonn.errors import InputError
 from pllonn.files.delays.units import in_degrees, named_unit
+from pllonn.files.edges import Couplings, from_edges
 from pllonn.types import Floats
 
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from pllonn.couplings import Couplings, from_edges, from_matrix
 from pllonn.errors import InputError
 from pllonn.files.arrays import is_array_file, read_array
 from pllonn.files.couplings.graphs import from_graph
 from pllonn.files.delays.lists import read_wires
 from pllonn.files.delays.sheets import DelaySheet
+from pllonn.files.edges import Couplings, from_edges, from_matrix
 from pllonn.files.graphs.columns import wire_columns
 from pllonn.files.graphs.documents import document_format, read_document
 from pllonn.files.graphs.lists import Contents

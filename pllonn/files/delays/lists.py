@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from pllonn.couplings import from_edges, name_numbers, neuron_places
 from pllonn.design import MAX_NEURONS
 from pllonn.errors import InputError
 from pllonn.files.delays.sheets import DelaySheet
 from pllonn.files.delays.units import in_degrees
+from pllonn.files.edges import from_edges, name_numbers, neuron_places
 from pllonn.files.graphs.columns import weight_column, wire_columns
 from pllonn.files.graphs.lists import Contents, read_edges
 from pllonn.types import Floats

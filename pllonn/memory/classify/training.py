@@ -11,10 +11,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from pllonn.errors import require_within
-from pllonn.hidden import Hidden
 from pllonn.memory.adam import Adam, Reals
 from pllonn.memory.classify.examples import Examples
-from pllonn.memory.quantise import Rounding, Weights, weight_limit
+from pllonn.program.hidden import Hidden
+from pllonn.runs.quantise import Rounding, Weights, weight_limit
 from pllonn.types import Progress, Shape, Spins
 
 MAX_NEURONS = 4096

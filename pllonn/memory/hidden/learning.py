@@ -6,11 +6,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from pllonn.errors import InputError, require_within
-from pllonn.hidden import Hidden
-from pllonn.memory import unrolled
-from pllonn.memory.quantise import Weights
-from pllonn.memory.tournament import tournament
+from pllonn.memory.hidden import unrolled
+from pllonn.memory.hidden.tournament import tournament
 from pllonn.patterns import MAX_PIXELS
+from pllonn.program.hidden import Hidden
+from pllonn.runs.quantise import Weights
 from pllonn.types import Progress, Spins
 
 # A tournament of letters needs about this factor times this power of their number.

@@ -9,11 +9,11 @@ The biases are trained as pixels that are always black, so that the network pull
 
 import numpy as np
 
-from pllonn.hidden import Hidden
 from pllonn.memory.adam import Adam, Reals
 from pllonn.memory.learning import projection
-from pllonn.memory.quantise import Rounding, Weights
 from pllonn.patterns import flip, overlaps
+from pllonn.program.hidden import Hidden
+from pllonn.runs.quantise import Rounding, Weights
 from pllonn.types import Progress, Spins
 
 MAX_NEURONS = 2048

@@ -14,10 +14,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from pllonn.hidden import Hidden
 from pllonn.memory.adam import Reals
-from pllonn.memory.quantise import Weights, split_evenly, weight_limit
 from pllonn.patterns import flip, overlaps
+from pllonn.program.hidden import Hidden
+from pllonn.runs.quantise import Weights, split_evenly, weight_limit
 from pllonn.types import Bits, Spins
 
 Pairs = NDArray[np.intp]

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pllonn.hidden import Hidden
 from pllonn.memory.classify.examples import Examples
 from pllonn.patterns import as_spins
+from pllonn.program.hidden import Hidden
 
 
 def hidden_members(

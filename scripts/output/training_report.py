@@ -7,11 +7,11 @@ import numpy as np
 
 from pllonn.memory import delay_aware
 from pllonn.memory.evaluation import mending
-from pllonn.memory.hidden_learning import suggested_hidden
+from pllonn.memory.hidden.learning import suggested_hidden
 from pllonn.memory.scoring import Score
 from pllonn.network import Network
 from pllonn.patterns import MAX_PIXELS, describe_shape
-from pllonn.scripts.options import print_json, show_notes
+from pllonn.scripts.output import print_json, show_notes
 from pllonn.settings import extremes
 
 SHOWN_NAMES = 30
