@@ -17,6 +17,7 @@ from pllonn.network import Network
 from pllonn.program.records import Engine
 from pllonn.scripts import options
 from pllonn.scripts.options.shares import SHARE
+from pllonn.scripts.output import print_json, progress_bar, show_notes
 from pllonn.settings import Settings
 from pllonn.sim.theory.stability import matrix_c
 
@@ -70,18 +71,18 @@ def command(
     network = analysis.select(Network.load(net), names)
     given = click.get_current_context().params["delay"]
     delays, designs = given is not None or network.delay is not None, []
-    with options.progress_bar(2 if delays else 1, "Analysing") as progress:
+    with progress_bar(2 if delays else 1, "Analysing") as progress:
         shared: dict[str, Any] = {"settings": settings, "engine": engine, "progress": progress}
         patterns = analysis.analyze(network, **shared)
         if delays:
             designs = analysis.compare_designs(network, flip=flip, trials=trials, **shared)
     notes = _notes(designs) if delays else []
-    options.show_notes(notes)
+    show_notes(notes)
     documents = [_document(pattern, network, with_c) for pattern in patterns]
     if as_json:
         compared = [run.summary() | {"theory": asdict(theory)} for run, theory in designs]
         report = {"engine": engine.name, "seed": settings.seed, "flip": flip, "notes": notes}
-        options.print_json({"patterns": documents, "designs": compared} | report)
+        print_json({"patterns": documents, "designs": compared} | report)
         return
     _show_stability(patterns, engine, trained=network.feedback is not None)
     _show_clusters(patterns, "these delays" if delays else f"{analysis.PAPER_DELAY}°")

@@ -12,6 +12,7 @@ from pllonn.engines import open_engine, open_filter_engine
 from pllonn.scripts import options
 from pllonn.scripts.experiments import EXPERIMENTS, Bench, load
 from pllonn.scripts.options.paths import output_folder
+from pllonn.scripts.output import progress_bar, show_notes
 
 _LIST = "\n".join(f"{name:14}{summary}" for name, (_, summary) in EXPERIMENTS.items())
 
@@ -44,7 +45,7 @@ def command(
     opener: Any = open_filter_engine if EXPERIMENTS[name][0].startswith("citko:") else open_engine
     # Files appear only once the whole experiment has succeeded.
     with scratch_folder(output, output) as scratch:
-        with opener(**engine_choices) as engine, options.progress_bar(1, name) as progress:
+        with opener(**engine_choices) as engine, progress_bar(1, name) as progress:
             bench = Bench(name, scratch, engine, engine_choices, seed, trials, progress)
             measured = load(name)(bench)
         files = sorted(path.name for path in bench.folder.iterdir())
@@ -61,7 +62,7 @@ def command(
             new_record.write_text(text + "\n", encoding="utf-8")
         for file in files:
             (bench.folder / file).replace(output / file)
-    options.show_notes(notes)
+    show_notes(notes)
     if as_json:
         click.echo(text)
         return

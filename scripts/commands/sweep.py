@@ -17,6 +17,7 @@ from pllonn.network import Network
 from pllonn.scripts import options
 from pllonn.scripts.options.paths import output_folder
 from pllonn.scripts.options.shares import SHARE
+from pllonn.scripts.output import print_json, progress_bar, show_notes
 from pllonn.settings import Settings
 
 _SHOWN_ROWS = 40
@@ -69,7 +70,7 @@ def command(
     if len(axes := dict(map(parse_axis, vary))) < len(vary):
         raise InputError("a name is varied twice: give all its values in one --vary")
     cluster = _cluster(on_dask, scheduler, workers)
-    with cluster as executor, options.progress_bar(1, "Sweeping") as progress:
+    with cluster as executor, progress_bar(1, "Sweeping") as progress:
         result = sweep(
             network,
             axes,
@@ -83,9 +84,9 @@ def command(
             progress=progress,
         )
     resumed = [f"{result.resumed} runs were already in {output}"] if result.resumed else []
-    options.show_notes([*result.notes, *resumed])
+    show_notes([*result.notes, *resumed])
     if as_json:
-        options.print_json({"points": result.rows, "resumed": result.resumed})
+        print_json({"points": result.rows, "resumed": result.resumed})
         return
     if len(result.rows) <= _SHOWN_ROWS:
         click.echo(_table(result))

@@ -19,6 +19,7 @@ from pllonn.scripts.options.filters import filter_core_options
 from pllonn.scripts.options.paths import FILE
 from pllonn.scripts.options.shares import SHARE
 from pllonn.scripts.options.slots import slot_options, twin_options
+from pllonn.scripts.output import print_json, progress_bar
 from pllonn.settings import Settings
 from pllonn.sim.orthogonal.trials import trial_programs
 from pllonn.sim.scoreboard import compare
@@ -95,7 +96,7 @@ def command(
     else:
         choices = {key: getattr(filter_design, key) for key in ("detector", "array", "weight_bits")}
         opener = open_filter_engine(**link, **choices)
-    with options.progress_bar(probes, "Verifying") as progress, opener as opened:
+    with progress_bar(probes, "Verifying") as progress, opener as opened:
         programs: list[Any]
         if filter_design:
             programs = list(trial_programs(filter_design, _FILTER_TICKS[engine]))
@@ -116,7 +117,7 @@ def command(
         facts = {"neurons": programs[0].probes.shape[1], "ticks": ticks}
         subject = f"{facts['neurons']} neurons, every state on each of {ticks} ticks"
     if as_json:
-        options.print_json({"equal": True, "engine": engine} | facts)
+        print_json({"equal": True, "engine": engine} | facts)
     else:
         click.echo(f"The gateware ({engine}) equals the model: {subject}.")
 
