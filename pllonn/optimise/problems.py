@@ -144,10 +144,10 @@ def as_qubo(problem: Any, labels: Sequence[Hashable] = ()) -> Qubo:
     if isinstance(problem, Mapping) and not sparse.issparse(problem):
         if not all(isinstance(pair, tuple) and len(pair) == 2 for pair in problem):
             raise InputError("a QUBO's keys must be pairs of variables; (a, a) is a linear term")
-        labels: list[Any] = list(dict.fromkeys(label for pair in problem for label in pair))
-        if all(isinstance(label, int | np.integer) for label in labels):
-            labels.sort()
-        return Qubo(*_labelled([(*pair, bias) for pair, bias in problem.items()], labels))
+        names: list[Any] = list(dict.fromkeys(label for pair in problem for label in pair))
+        if all(isinstance(name, int | np.integer) for name in names):
+            names.sort()
+        return Qubo(*_labelled([(*pair, bias) for pair, bias in problem.items()], names))
     matrix = _square(problem)
     return Qubo(matrix, labels or range(matrix.shape[0]))
 

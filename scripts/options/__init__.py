@@ -1,7 +1,7 @@
 """Options that the commands share."""
 
 import functools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
@@ -12,9 +12,7 @@ from pllonn.engines import ENGINES, open_engine
 from pllonn.errors import InputError
 from pllonn.files.numbers import parse_number
 from pllonn.scripts.options.paths import TRACE
-from pllonn.scripts.output import show_notes
 from pllonn.settings import CORRECTIONS, DETECTORS, PRESETS, Delay, PerNeuron, Settings, Spread
-from pllonn.types import Progress
 
 Command = Callable[..., Any]
 _HEADER = "header"
