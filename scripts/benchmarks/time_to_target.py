@@ -22,12 +22,12 @@ from pllonn.scripts.benchmarks.annealing.peer import tuned_annealing
 from pllonn.sim.model import ModelEngine
 from pllonn.sim.rtl import RtlEngine
 
-# Each group's core, and the clock in MHz that it meets on the ULX3S-85F. K2000's does not fit.
+# Each group's core, and its Fmax in MHz on the ULX3S-85F. K2000's does not fit, and borrows one.
 CORES = {
-    "small": (Design(100, 5, "ising", fold=4, columns=2, max_sum_bits=9), 90),
-    "g-set": (Design(1024, 2, "ising", fold=32, columns=2, max_sum_bits=9), 70),
+    "small": (Design(100, 5, "ising", fold=4, columns=2, max_sum_bits=9), 101.22),
+    "g-set": (Design(1024, 2, "ising", fold=32, columns=2, max_sum_bits=9), 71.56),
     "sparse": (Design(10_000, 2, "ising", "wires", fold=313, max_sum_bits=9, wires=40_000), 75),
-    "k2000": (Design(2000, 2, "ising", fold=32, columns=2, max_sum_bits=12), 70),
+    "k2000": (Design(2000, 2, "ising", fold=32, columns=2, max_sum_bits=12), 71.56),
 }
 LARGE = {"g-set": ("G1", "G11", "G14", "G43", "G22"), "sparse": ("G22", "G55", "G70", "G72")}
 HEADER = ["Instance", "Target", "Periods", "Success", "Clocks an anneal", "Clocks to target"]
@@ -133,7 +133,7 @@ def _ms(seconds: float) -> str:
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("groups", nargs=-1, type=click.Choice(list(CORES)))
-@click.option("--mhz", type=float, help="The cores' clock.  [default: the one that each meets]")
+@click.option("--mhz", type=float, help="The cores' clock.  [default: each one's Fmax]")
 def main(data: Path, groups: tuple[str, ...], mhz: float | None) -> None:
     named = read_instances(data.resolve())
     for group in groups or CORES:
