@@ -39,8 +39,8 @@ UART_BYTE_SECONDS = 10 / DEFAULT_BAUD
 class Bench:
     """Makes each measurement once, and keeps it in a folder."""
 
-    def __init__(self, folder: Path, seed: int) -> None:
-        self._folder, self._seed = folder, seed
+    def __init__(self, folder: Path, seed: int, mhz: float | None) -> None:
+        self._folder, self._seed, self._mhz = folder, seed, mhz
 
     def fit(self, design: Design) -> Result:
         return self._kept(ZYNQ.name, design, lambda: _pllonn(design, "fit", "--part", ZYNQ.name))
@@ -58,8 +58,8 @@ class Bench:
         return self._kept(f"clocks-seed-{self._seed}", design, measure)
 
     def microseconds(self, design: Design) -> dict[str, float]:
-        """For one recall. The CPU is timed afresh, and the core runs at the ULX3S's routed Fmax."""
-        fmax_mhz, clocks = self.route("ulx3s-85f")["fmax_mhz"], self.clocks(design)
+        """For one recall. The CPU is timed afresh. The core's clock is given, or else routed."""
+        fmax_mhz, clocks = self._mhz or self.route("ulx3s-85f")["fmax_mhz"], self.clocks(design)
         network, probes, targets = self._job(design)
         single = hopfield_peer.one_at_a_time(network.weights, probes, targets)
         batched = hopfield_peer.batched(network.weights, probes, targets)
@@ -159,11 +159,14 @@ TABLES = {"zynq": zynq_rows, "boards": board_rows, "clocks": clock_rows, "times"
     help="Keep the counts in this folder, and use those that it has. Empty it after a change.",
 )
 @click.option("--seed", default=0, show_default=True, help="For patterns and probes.")
-def main(tables: tuple[str, ...], plot: Path | None, keep: Path | None, seed: int) -> None:
+@click.option("--mhz", type=float, help="The clock for `times`.  [default: route the ULX3S]")
+def main(
+    tables: tuple[str, ...], plot: Path | None, keep: Path | None, seed: int, mhz: float | None
+) -> None:
     if plot:
         check_picture_path(plot)
     with TemporaryDirectory() as scratch:
-        bench = Bench(keep or Path(scratch), seed)
+        bench = Bench(keep or Path(scratch), seed, mhz)
         for name in tables or (() if plot else TABLES):
             header, *rows = TABLES[name](bench)
             click.echo(markdown_table([*map(str, header)], rows) + "\n")
