@@ -23,7 +23,7 @@ from pllonn.memory.hidden.learning import learn_hidden
 from pllonn.memory.hidden.members import hidden_members, read_hidden
 from pllonn.memory.learning import learn
 from pllonn.memory.recalls import Recalls
-from pllonn.memory.starts import start
+from pllonn.memory.starts import needs_two_jobs, start, upright
 from pllonn.patterns import (
     Classes,
     Patterns,
@@ -233,8 +233,14 @@ class Network:
         return recall(self, *job, detail=detail, trace_every=trace_every)
 
     def plan(self, probes: ArrayLike | Patterns, settings: Settings, design: Design) -> Program:
-        """The program for these probes, as ``pllonn.plan`` gives it, with its hold."""
-        begun = start(self, self._partial(probes), settings)
+        """As ``pllonn.plan``, with the network's starts, hold and delays."""
+        settings, spins = self.settings_for(settings), upright(self, self._partial(probes))
+        if needs_two_jobs(self, spins, settings):
+            raise InputError(
+                "a program has one release, and this network lets only whole probes go: "
+                "plan those with unknown pixels apart"
+            )
+        begun = start(self, spins, settings)
         return plan(
             self.weights, begun.spins, settings, design, held=begun.held, release=begun.release
         )
@@ -336,7 +342,7 @@ def _with_hidden(
         return _network(weights, bits, stored, rule, fitting, hidden=hidden)
     examples, names = as_examples(stored)
     weights, hidden = learn_classes(examples, stored.shape, int(count), bits, seed, progress)
-    typical = Patterns(examples.typical(), names, stored.shape, names)
+    typical = replace(stored, spins=examples.typical(), names=names, classes=names)
     network = _network(weights, bits, typical, "classifier", fitting, hidden=hidden)
     return replace(network, examples=examples)
 
@@ -365,6 +371,8 @@ def _network(
     hidden: Hidden | None = None,
 ) -> Network:
     fitting = fitting or Fitting()
+    if fitting.shape and not fitting.source_shape:
+        fitting = replace(fitting, source_shape=stored.source_shape)
     return Network(
         weights,
         bits,

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from pllonn.engines import EngineChoice, open_engine
 from pllonn.memory.recalls import Recalls
-from pllonn.memory.starts import start
+from pllonn.memory.starts import needs_two_jobs, start, upright
 from pllonn.runs.readout import nearer_polarity
 from pllonn.runs.results import Runs, Trace
 from pllonn.runs.running import checked_phases, run
@@ -30,12 +30,16 @@ def recall(
 ) -> Recalls:
     """From probes in which 0 is an unknown pixel. ``options`` are those of ``run``."""
     hidden, pixels, report = network.hidden, network.pixels, progress or no_progress
-    degrees = checked_phases(phases, probes) if hidden else phases
+    given, probes = probes, upright(network, probes)
+    apart = needs_two_jobs(network, probes, settings)
+    degrees = checked_phases(phases, given) if hidden or apart else None
+    inverted = (probes != given).any(axis=1)
 
     def run_rows(rows: np.ndarray | slice, opened: EngineChoice) -> Runs:
-        begun, own = start(network, probes[rows], settings), degrees
-        if hidden and degrees is not None:
-            own = np.hstack([np.asarray(degrees)[rows], 180 * (begun.spins[:, pixels:] < 0)])
+        begun, own = start(network, probes[rows], settings), phases
+        if degrees is not None:
+            turned = degrees[rows] + 180 * inverted[rows, None]
+            own = np.hstack([turned, 180 * (begun.spins[:, pixels:] < 0)])
         share = len(begun.spins) / len(probes)
         return run(
             network.weights,
@@ -50,9 +54,8 @@ def recall(
             **options,
         )
 
-    whole = probes.all(axis=1)
-    if hidden and hidden.release and whole.any() and not whole.all():
-        # A job has one release, and only the whole probes are let go.
+    if apart:
+        whole = probes.all(axis=1)
         groups = np.flatnonzero(whole), np.flatnonzero(~whole)
         with open_engine(engine) as opened:
             parts = [run_rows(rows, opened) for rows in groups]
@@ -61,6 +64,9 @@ def recall(
         runs = run_rows(slice(None), engine)
     if hidden is None:
         return Recalls(network, probes, runs)
+    if inverted.any():
+        note = "probes that are negatives of the classifier's examples were inverted"
+        runs = replace(runs, notes=(*runs.notes, note))
     states = nearer_polarity(runs.patterns > 0, probes > 0, probes != 0)
     return Recalls(network, probes, replace(runs, patterns=states[:, :pixels]), states[:, pixels:])
 

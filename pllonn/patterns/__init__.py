@@ -77,6 +77,7 @@ class Patterns:
         notes: Where a file had two readings, which was taken and how to ask for the other.
         unknown: (count, neurons) True for each pixel of a probe that is not known, if any is not.
             In the array, these are NaN.
+        source_shape: The size that they all had, if they were scaled from one size.
     """
 
     spins: Spins
@@ -85,6 +86,7 @@ class Patterns:
     classes: Classes = ()
     notes: tuple[str, ...] = ()
     unknown: Bits | None = None
+    source_shape: Shape | None = None
 
     def __post_init__(self) -> None:
         require_unmasked("patterns", self.spins)
@@ -114,7 +116,8 @@ class Patterns:
         labels = tuple(map(str, range(1, len(spins) + 1) if names is None else names))
         if len(labels) != len(spins):
             raise InputError(f"there are {len(labels)} names for {len(spins)} patterns")
-        return cls(spins, labels, shape, as_classes(classes, len(spins)))
+        source = values.source_shape if isinstance(values, Patterns) else None
+        return cls(spins, labels, shape, as_classes(classes, len(spins)), source_shape=source)
 
     def by_class(self) -> dict[str, NDArray]:
         """The patterns of each class. One without a class stands under its name."""

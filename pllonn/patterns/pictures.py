@@ -25,7 +25,7 @@ class Fitting:
         shape: (height, width) to scale every picture to. ``None`` leaves sizes alone.
         threshold: Pixels darker than this grey level, of 0 to 255, are black. ``None`` chooses a
             level for each picture, by Otsu's method.
-        source_shape: (height, width) of flat patterns before they are scaled.
+        source_shape: (height, width) of patterns before they are scaled, for arrays and tables.
     """
 
     shape: Shape | None = None
@@ -53,6 +53,14 @@ class Fitting:
         if _is_blank(scaled) and (not np.ptp(scaled) or _is_blank(greys)):
             return as_spins(np.full(scaled.shape, scaled.mean() < MID_GREY))
         return as_spins(scaled < _otsu(scaled))
+
+
+class MaskFitting(Fitting):
+    """For a mask of unknown pixels: a scaled pixel is black if any that it covers is."""
+
+    def apply(self, greys: Greys) -> Spins:
+        white = Fitting().apply(greys) < 0
+        return Fitting(self.shape, threshold=254.99).apply(white * np.float32(255))
 
 
 def _is_blank(greys: Greys) -> bool:

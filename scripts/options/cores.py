@@ -24,6 +24,7 @@ from pllonn.scripts.options.filters import filter_core_options
 from pllonn.scripts.options.paths import FILE
 from pllonn.scripts.options.slots import slot_options
 from pllonn.settings import Settings
+from pllonn.wire_delays import WireDelays
 
 # Share of the first stored pattern's pixels that are wrong in the default probe.
 PROBE_NOISE = 0.1
@@ -42,6 +43,11 @@ class CoreRequest:
         """The user's choices, and what the network and the settings call for beyond them."""
         network = self.network
         settings = network.settings_for(settings) if network else settings
+        if network is None and isinstance(settings.delay, WireDelays):
+            raise InputError(
+                "a delay for each wire is loaded with the weights: give a network file too, "
+                "or ask for an empty core with --array wires and --tap-depth"
+            )
         weights = network.weights if network else np.zeros((2, 2), int)
         wanted = wanted_design(weights, settings, network.weight_bits if network else None)
         needs = {name: getattr(wanted, name) for name in ("neurons", "weight_bits", "tap_depth")}

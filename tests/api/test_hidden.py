@@ -22,6 +22,11 @@ def memory():
 
 
 @pytest.fixture(scope="module")
+def wired():
+    return train(LETTERS.spins[:4], delay=np.random.default_rng(0).uniform(0, 90, (PIXELS, PIXELS)))
+
+
+@pytest.fixture(scope="module")
 def plain():
     return train(LETTERS, rule="projection")
 
@@ -124,7 +129,7 @@ def test_nan_and_masks_mean_the_same_and_what_lies_under_a_mask_is_ignored(plain
     assert np.array_equal(thin.recall(probes).runs.phases, wanted.runs.phases)
 
 
-@pytest.mark.parametrize("name", ["plain", "memory"])
+@pytest.mark.parametrize("name", ["plain", "memory", "wired"])
 def test_known_pixels_stay_and_each_probe_is_answered_as_if_alone(name, request):
     network = request.getfixturevalue(name)
     probes = flip(LETTERS.spins[:4], 0.1, 0).astype(float)
@@ -136,6 +141,38 @@ def test_known_pixels_stay_and_each_probe_is_answered_as_if_alone(name, request)
     known = ~np.isnan(probes[::2])
     assert np.array_equal(together.runs.patterns[::2][known], probes[::2][known])
     assert together.indices[1::2].tolist() == [1, 3]
+
+
+def test_a_plan_has_the_networks_own_delays_and_one_release(wired, memory):
+    design = pllonn.Design(PIXELS, array="wires")
+    program = wired.plan(wired.patterns, Settings(), design)
+    assert program.wire_delays.max() == 8 and program.registers["release"] > 8
+    with pytest.raises(InputError, match="--array wires"):
+        wired.plan(wired.patterns, Settings(), pllonn.Design(PIXELS))
+    with pytest.raises(InputError, match="one release"):
+        mixed = [LETTERS.spins[0], hide(LETTERS.spins[1], 0.5, 0)]
+        memory.plan(mixed, Settings(), pllonn.Design(memory.neurons))
+
+
+def test_sparse_weights_fill_in_unknown_pixels_as_dense_ones_do():
+    weights = sparse.random_array((150, 150), density=0.03, rng=0, format="csr").sign().astype(int)
+    probes = hide(np.ones((3, 150)), 0.5, 0)
+    first, second = (
+        Network.from_weights(each).plan(probes, Settings(), pllonn.Design(150)).probes
+        for each in (weights, weights.toarray())
+    )
+    assert np.array_equal(first, second) and not first.all()
+
+
+@pytest.mark.parametrize("negatives_are_a_class", [False, True])
+def test_a_classifier_inverts_negatives_unless_it_learnt_from_some(negatives_are_a_class):
+    labels = np.arange(90) % 3
+    strokes = np.where(np.arange(30) // 6 == labels[:, None], 1, -1)
+    strokes[labels == 2] = -strokes[0] if negatives_are_a_class else strokes[2]
+    network = train(flip(strokes, 0.05, 0), classes=labels, classify=True, hidden=24)
+    recalls = network.recall([strokes[0], strokes[1], -strokes[0]])
+    assert recalls.indices.tolist() == [0, 1, 2 if negatives_are_a_class else 0]
+    assert bool(recalls.runs.notes) != negatives_are_a_class
 
 
 def test_hidden_neurons_fill_in_unknown_pixels(memory):

@@ -9,6 +9,7 @@ from PIL import Image
 
 from pllonn import Design, ModelEngine, Network, RtlEngine, flip, glyphs, hide, train
 from pllonn.bus import Read, Write, pack_bits
+from pllonn.files.patterns import read_probes
 
 LETTERS = glyphs.letters()
 PICTURES = LETTERS.spins.reshape(-1, *LETTERS.shape)
@@ -71,13 +72,46 @@ def test_every_way_to_mark_unknown_pixels_gives_the_same_run(cli, tmp_path):
     for name, (white, black) in (("grid.txt", ".#"), ("bits.txt", "01")):
         marks = np.where(unknown, "?", np.where(probe > 0, black, white))
         (tmp_path / name).write_text("\n".join(map("".join, marks)))
-    ways = [["nan.npy"], ["grid.txt"], ["bits.txt"]]
+    np.savetxt("nan.csv", probe, delimiter=",")
+    (tmp_path / "row.csv").write_text("B;" + ";".join(marks.ravel()))
+    (tmp_path / "cells.txt").write_text("\n".join(map(" ".join, marks)))
+    ways = [
+        [name] for name in ["nan.npy", "grid.txt", "bits.txt", "nan.csv", "row.csv", "cells.txt"]
+    ]
     ways += [["ones.npy", "--mask", mask] for mask in ("mask.npy", "mask.png")]
     first, *rest = (cli.json("recall", "net.npz", *way)["results"][0] for way in ways)
     assert first["match"] == "B" and all(each["phases"] == first["phases"] for each in rest)
     assert "?" in cli("recall", "net.npz", "grid.txt").stdout
     assert "only a probe" in cli.error("train", "grid.txt", "-o", "other.npz")
     assert "10 masks for 1" in cli.error("recall", "net.npz", "ones.npy", "--mask", "letters.npz")
+
+
+@pytest.mark.parametrize("part", [np.s_[:3], np.s_[7:], np.s_[:, :3], np.s_[:, 7:], np.s_[1:]])
+@pytest.mark.parametrize("white", ["0", "-1"])
+def test_whole_rows_and_columns_of_a_table_may_be_unknown(tmp_path, part, white):
+    cells, wanted = np.where(PICTURES[1] > 0, "1", white), PICTURES[1].astype(float)
+    cells[part], wanted[part] = "?", np.nan
+    (tmp_path / "probe.csv").write_text("\n".join(map(",".join, cells)))
+    probes = read_probes("probe.csv", Network.load("net.npz"))
+    assert np.array_equal(probes, wanted.reshape(1, -1), equal_nan=True)
+
+
+def test_probes_and_masks_may_have_the_size_that_the_patterns_were_scaled_from(cli):
+    large = PICTURES.repeat(3, axis=1).repeat(3, axis=2)
+    unknown = np.zeros((30, 30), bool)
+    unknown[20:] = True
+    arrays = {"large": large, "one": large[1], "flat": large.reshape(10, -1), "mask": unknown}
+    for name, array in arrays.items():
+        np.save(name, array)
+    cli("train", "large.npy", "--size", "10x10", "--rule", "projection", "-o", "small.npz")
+    assert matches(cli, "small.npz", "flat.npy") == [f"large-{n}" for n in range(1, 11)]
+    # The seventh row is partly covered, and so unknown.
+    assert cli("recall", "small.npz", "one.npy", "--mask", "mask.npy").stdout.count("?") == 40
+
+
+def test_a_delay_for_each_wire_needs_a_network_to_export(cli):
+    np.save("late.npy", np.arange(64).reshape(8, 8))
+    assert "network file" in cli.error("export", "--neurons", 8, "--delay", "late.npy", "-o", "out")
 
 
 def test_evaluate_hides_pixels(cli):

@@ -16,7 +16,7 @@ from pllonn.files.patterns.fonts import expand_ranges, is_font
 from pllonn.files.patterns.kinds import read_file
 from pllonn.files.patterns.labels import read_labels
 from pllonn.patterns import Patterns, describe_shape
-from pllonn.patterns.pictures import Fitting
+from pllonn.patterns.pictures import Fitting, MaskFitting
 from pllonn.types import Bits, FilePath, Shape, Spins
 
 if TYPE_CHECKING:
@@ -64,8 +64,8 @@ def read_probes(
 def read_mask(path: FilePath, network: "Network", probes: int, *, header: bool | None) -> Bits:
     """True where the file's one pattern, or its pattern for each probe, is black."""
     # The probes' threshold would not suit a mask, whose levels are only two.
-    request = _request_for(network, header)
-    masks = _gather(path, replace(request, fitting=replace(request.fitting, threshold=None)), None)
+    fitting = MaskFitting(network.fitting.shape, source_shape=network.fitting.source_shape)
+    masks = _gather(path, replace(_request_for(network, header), fitting=fitting), None)
     if len(masks) not in (1, probes):
         raise InputError(f"{path}: holds {len(masks)} masks for {probes} probes")
     if masks.unknown is not None:
@@ -101,9 +101,8 @@ def read_test_set(
 def _request_for(network: "Network", header: bool | None) -> Request:
     stored = (name for name in (*network.names, *network.classes) if name and len(name) == 1)
     chars = "".join(dict.fromkeys(stored))
-    return Request(
-        network.fitting, network.shape, header, chars, stored_chars=chars, greys=network.classifies
-    )
+    request = Request(network.fitting, network.shape, header, chars, stored_chars=chars)
+    return replace(request, greys=network.classifies, partial=True)
 
 
 def _gather(paths: Paths, request: Request, chars: str | None, whole: bool = False) -> Patterns:
@@ -119,7 +118,11 @@ def _gather(paths: Paths, request: Request, chars: str | None, whole: bool = Fal
     if whole and unknown is not None:
         partial = next(content.path for content in contents if not content.values.all())
         raise InputError(f"{partial}: has unknown pixels, NaN or '?', which only a probe may have")
-    return Patterns(spins, _distinct_names(contents), shape, classes, notes, unknown)
+    source, *others = {content.source_shape for content in contents}
+    # Rows as long as a finished pattern must go on being read as flat patterns.
+    if others or source == shape or (source and source[1] == math.prod(shape)):
+        source = None
+    return Patterns(spins, _distinct_names(contents), shape, classes, notes, unknown, source)
 
 
 def _read_all(files: list[Path], request: Request) -> tuple[list[Contents], Shape]:

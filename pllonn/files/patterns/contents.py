@@ -26,6 +26,7 @@ class Request:
         stored_chars: Those that a network stores, whose cell the others share.
         alone: One file is all that there is to read.
         greys: Numbers that have a height and a width are grey pictures, as a classifier's are.
+        partial: The patterns are probes, so a table may have unknown pixels.
     """
 
     fitting: Fitting
@@ -35,6 +36,7 @@ class Request:
     stored_chars: str = ""
     alone: bool = False
     greys: bool = False
+    partial: bool = False
 
     @property
     def layouts(self) -> dict[int, Shape]:
@@ -51,6 +53,7 @@ class Contents:
     labels: Sequence[str] | None = None
     classes: Sequence[str] | None = None
     note: str | None = None
+    source_shape: Shape | None = None
 
     @property
     def shape(self) -> Shape:

@@ -20,6 +20,8 @@ _EMPTY = re.compile(rf"{_PUNCTUATION.pattern}*$")
 
 def is_drawing(head: list[Line]) -> bool:
     """Whether at least half of these lines, comments apart, are drawn."""
+    # A row in which nothing is known may as well stand in a table.
+    head = [line for line in head if set(_PUNCTUATION.sub("", line[1])) != {_UNKNOWN}] or head
     separator = find_separator([text for _, text in head])
     others = [text for _, text in head if _drawn_row(text, separator) is None]
     drawn = len(head) - len(others)
@@ -32,7 +34,8 @@ def _drawn_row(line: str, separator: str) -> str | None:
     if '"' in row or (separator != " " and separator in row):
         cells = split_cells(row, separator)
         if len(cells) != 1:
-            if any(len(cell) > 1 for cell in cells) or not set(cells) - {"0", "1", ""}:
+            numbers = set(cells) <= {"0", "1", "", _UNKNOWN} and set(cells) != {_UNKNOWN}
+            if any(len(cell) > 1 for cell in cells) or numbers:
                 return None
             row = "".join(cell or " " for cell in cells)
             return row if _DRAWN.fullmatch(row) else None

@@ -22,7 +22,7 @@ from pllonn.files.patterns.rows import read_rows
 from pllonn.files.tables.lines import read_lines
 from pllonn.files.tables.sheets import Sheet
 from pllonn.patterns import SIZE_LIMITS, as_spins, describe_shape
-from pllonn.patterns.pictures import Fitting
+from pllonn.patterns.pictures import Fitting, MaskFitting
 from pllonn.types import Spins
 
 _ARRAY_SUFFIXES = {".npy", ".npz", ".mat"}
@@ -53,7 +53,7 @@ def read_file(path: Path, request: Request) -> Contents:
         raise InputError(f"{path}: is {unread}")
     fitting = request.fitting
     if suffix_of(path) in picture_suffixes():
-        return Contents(path, _read_frames(path, fitting))
+        return _read_frames(path, fitting)
     if is_font(path):
         content = read_glyphs(path, request)
     elif is_array_file(path):
@@ -64,14 +64,15 @@ def read_file(path: Path, request: Request) -> Contents:
     if values.shape[1] == 1 and (shape := request.layouts.get(values.shape[2])):
         values = values.reshape(-1, *shape)
     _check_size(path, fitting.shape or values.shape[1:], content.note)
+    if not is_font(path):
+        content = replace(content, source_shape=(values.shape[1], values.shape[2]))
     pictures = is_font(path) or is_idx(path) or (request.greys and values.shape[1] > 1)
     if values.dtype.kind != "f" or not (unknown := np.isnan(values)).any():
         return replace(content, values=_fit_values(path, values, fitting, pictures))
     white = np.min(values, where=~unknown, initial=0)
     spins = _fit_values(path, np.where(unknown, white, values), fitting, pictures)
-    # A scaled pixel is known only if all that it covers is.
-    strict = replace(fitting, threshold=254.99)
-    return replace(content, values=spins * (_fit_values(path, unknown, strict, pictures) < 0))
+    mask = _fit_values(path, unknown, MaskFitting(fitting.shape), pictures)
+    return replace(content, values=spins * (mask < 0))
 
 
 def _read_text(path: Path, request: Request) -> Contents:
@@ -79,17 +80,17 @@ def _read_text(path: Path, request: Request) -> Contents:
     head = list(islice(lines, _HEAD_LINES))
     if is_drawing(head):
         return read_drawing(path, chain(head, lines), request)
-    return read_rows(Sheet(path, chain(head, lines)), request)
+    return read_rows(Sheet(path, chain(head, lines), unknown=request.partial), request)
 
 
-def _read_frames(path: Path, fitting: Fitting) -> Spins:
+def _read_frames(path: Path, fitting: Fitting) -> Contents:
     frames: list[Spins] = []
     for greys in read_greys(path):
         _check_size(path, fitting.shape or greys.shape)
         frames.append(fitting.apply(greys))
         if frames[-1].shape != frames[0].shape:
             raise InputError(f"{path}: its frames differ in size")
-    return np.stack(frames)
+    return Contents(path, np.stack(frames), source_shape=(greys.shape[0], greys.shape[1]))
 
 
 def _check_size(path: Path, shape: tuple[int, ...], note: str | None = None) -> None:

@@ -60,6 +60,9 @@ def read_rows(sheet: Sheet, request: Request) -> Contents:
 
 def _label_column(path: Path, values: NDArray, request: Request) -> int | None:
     """The first or last column, if it holds labels though no header says so."""
+    if values.dtype.kind == "f":
+        # Unknown pixels count as white here.
+        values = np.where(np.isnan(values), np.fmin.reduce(values, axis=None, initial=0), values)
     columns, layouts, sample = values.shape[1], request.layouts, values[:_SAMPLE_ROWS]
     if columns < 3 or columns in layouts or any(columns == each[1] for each in layouts.values()):
         return None

@@ -34,7 +34,7 @@ class Block:
 
     Attributes:
         lines: The line number of each row. Empty lines and comments leave gaps.
-        numbers: (rows, columns asked for), all finite.
+        numbers: (rows, columns asked for), all finite unless they may be unknown.
         texts: The cells of each column that was asked for as text.
     """
 
@@ -47,6 +47,7 @@ class Sheet:
     """A table that is read once, from top to bottom, so it may be long or come from a pipe.
 
     ``lines`` stands in for ``read_lines(path)``, for a format with comments or marks of its own.
+    With ``unknown``, a number may be ``?`` or NaN, and both are read as NaN.
 
     Attributes:
         head: The first rows, without comments and empty rows. A format may delete rows of its
@@ -55,9 +56,11 @@ class Sheet:
         gaps: The same for the empty rows.
     """
 
-    def __init__(self, path: FilePath, lines: Iterable[Line] | None = None) -> None:
+    def __init__(
+        self, path: FilePath, lines: Iterable[Line] | None = None, *, unknown: bool = False
+    ) -> None:
         refuse_by_suffix(path)
-        self.path = path
+        self.path, self._unknown = path, unknown
         self.comments: dict[int, str] = {}
         self.gaps: dict[int, str] = {}
         self._decimal_comma = False
@@ -91,6 +94,9 @@ class Sheet:
     def split(self, text: str) -> Cells:
         return split_cells(text, self.separator)
 
+    def _with_nan(self, cells: Cells) -> Cells:
+        return ["nan" if cell == "?" else cell for cell in cells] if self._unknown else cells
+
     def error(self, line: int, message: str) -> InputError:
         return InputError(f"{self.path}: line {line}: {message}")
 
@@ -103,7 +109,7 @@ class Sheet:
             header: Whether the first row below any titles is a header, if the user has said.
             known: Recognises a header by its words, for tables whose data may be words too.
         """
-        rows = [cells for _, cells in self.head]
+        rows = [self._with_nan(cells) for _, cells in self.head]
         # numpy.savetxt writes its header as a comment.
         above = (self.comments.get(line - 1, "").partition("#")[2] for line, _ in self.head)
         remarks = [self.split(text.lstrip("# ")) for text in above]
@@ -183,7 +189,7 @@ class Sheet:
         for block in blocks:
             if (count := count + len(block.lines)) > most_rows:
                 raise InputError(f"{self.path}: is too large: it may have {most_rows:,} such rows")
-            small = block.numbers.clip(-32767, 32767).astype(np.int16)
+            small = np.nan_to_num(block.numbers).clip(-32767, 32767).astype(np.int16)
             numbers.append(small if (small == block.numbers).all() else block.numbers)
             lines.append(block.lines)
             texts.append(block.texts)
@@ -194,17 +200,22 @@ class Sheet:
         """The finite numbers in these columns of rows that may be so wide."""
         if long := next((row for row in rows if len(row[1]) > width), None):
             raise self.error(long[0], f"has {len(long[1])} values, not {width}")
-        cells = [row[k] if k < len(row) else "" for _, row in rows for k in columns]
+        cells = self._with_nan([row[k] if k < len(row) else "" for _, row in rows for k in columns])
         text = "\n".join(cells)
         try:
             plain = text.replace(",", ".").replace("_", "?").split("\n") if cells else []
             values = np.array(plain, float)
         except ValueError:
             values = np.array([to_number(cell) for cell in cells], float)
-        if not (finite := np.isfinite(values)).all():
+        finite = np.isfinite(values)
+        if self._unknown and not finite.all():
+            finite |= [cell.lower() == "nan" for cell in cells]
+        if not finite.all():
             row, column = divmod(at := int(finite.argmin()), len(columns))
             if not cells[at]:
-                raise self.error(rows[row][0], f"has no value in column {columns[column] + 1}")
+                hint = "; write ? or NaN for one that is unknown" * self._unknown
+                problem = f"has no value in column {columns[column] + 1}{hint}"
+                raise self.error(rows[row][0], problem)
             kind = "a number" if to_number(cells[at]) is None else "finite"
             top = rows[row][0] == self.head[self.form.start][0] and not self.form.names
             hint = "; if the line is a title, begin it with #" * top
