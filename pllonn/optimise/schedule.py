@@ -7,6 +7,7 @@ import numpy as np
 
 from pllonn.optimise.problems import Sparse
 from pllonn.optimise.scaling import Scaled
+from pllonn.types import Floats
 
 # Each pair serves problems of up to _SMALL nodes and from _LARGE, with a blend between them. A
 # short anneal has no time to waste on a gentle loop or a strong pull.
@@ -15,6 +16,9 @@ _SMALL, _LARGE = 100, 800
 _FORCE = (0.65, 0.38)
 # The first pull, in spreads, and the last, in the sums of the most weakly held node.
 _FIRST_PULL, _LAST_PULL = (1.95, 2.3), (0.7, 0.55)
+# Two nodes that hear little but each other freeze at once unless the pull begins at this many of
+# their edge. It is raised by no more than the second figure, to leave time for the light edges.
+_PAIR_PULL, _MOST_RAISE = 2.5, 3
 # Below this many of the least sum that is not 0, the pull turns no neuron that has a sum.
 _IDLE_PULL = 1.5
 # With more gain than these, the whole network swings in step, or the ends of its heaviest edge do.
@@ -76,11 +80,20 @@ def rule_for(problem: Scaled) -> Rule:
         last_pull = max(last_pull, _IDLE_PULL * min(least_sum, spread))
     return Rule(
         gain=gain,
-        first_pull=first * spread,
+        first_pull=_first_pull(first * spread, weights, held),
         last_pull=last_pull,
         periods=round(periods / 10) * 10,
         anneals=max(1, round(anneals / _LEAST_RUNS)) * _LEAST_RUNS,
     )
+
+
+def _first_pull(usual: float, weights: Sparse, held: Floats) -> float:
+    """An edge counts by its share in the sum of its busier end, so a hub's edges count little."""
+    heavy = (abs(weights) > usual / _PAIR_PULL).nonzero()
+    if not len(heavy[0]):
+        return usual
+    pair = float((weights[heavy] ** 2 / held[np.array(heavy)].max(axis=0)).max())
+    return min(max(usual, _PAIR_PULL * pair), _MOST_RAISE * usual)
 
 
 def _spread(weights: Sparse) -> float:
