@@ -117,9 +117,12 @@ def checksum(words: Words) -> int:
 
 
 def split_score(design: Design, score: int) -> dict[str, int]:
-    """The target registers for a score. One that is out of their range is moved to its end."""
+    """The target registers for a score. One that is out of their range is moved to its end.
+
+    The lowest value stands for no score yet, and would halt a run before it had an answer.
+    """
     end = 1 << design.score_bits - 1
-    high, low = divmod(min(max(score, -end), end - 1) % (2 * end), 2**32)
+    high, low = divmod(min(max(score, 1 - end), end - 1) % (2 * end), 2**32)
     return {"target_low": low, "target_high": high}
 
 

@@ -15,7 +15,6 @@ from pllonn.optimise.jobs import Job, Schedule, plan_job
 from pllonn.optimise.problems import Ising
 from pllonn.program import Program
 from pllonn.program.records import Records
-from pllonn.registers import joined_score
 from pllonn.types import Floats, Integers, Progress, Spins, one_of_many
 
 TRACE_SAMPLES = 200
@@ -93,16 +92,17 @@ def anneal(
         trace: Record the best energy against time.
         progress: Told what further share of the whole job is done.
     """
-    hurried, parts = target is not None and choices.get("runs") is None, list[Records]()
+    enough = target if choices.get("runs") is None else None
+    nodes, parts = len(problem.fields), list[Records]()
     with open_engine(engine) as opened:
         job = plan_job(problem, opened, target=target, starts=starts, **choices)
         program = _traced(job.program) if trace else job.program
-        enough = joined_score(program.design, program.registers)
-        for group in _growing_groups(program) if hurried else [program]:
+        for group in [program] if enough is None else _growing_groups(program):
             parts.append(opened.execute(group, one_of_many(progress, len(program.seeds))))
-            if hurried and _scores(parts[-1]).max() >= enough:
+            # With rounded weights, the core cannot tell that it has only just met the target.
+            if enough is not None and problem.reaches(enough, _spins(parts[-1], nodes)):
                 break
-    return _search(job, parts, np.array(program.stops) if trace else None, len(problem.fields))
+    return _search(job, parts, np.array(program.stops) if trace else None, nodes)
 
 
 def judge(costs: Floats, target: float | None, search: Search) -> Verdict:
@@ -136,17 +136,20 @@ def _growing_groups(program: Program) -> Iterator[Program]:
         yield replace(program, probes=program.probes[runs], seeds=program.seeds[runs], trims=trims)
 
 
+def _spins(records: Records, nodes: int) -> Spins:
+    return np.where(records.answers[:, :nodes], np.int8(1), np.int8(-1))
+
+
 def _scores(records: Records) -> Integers:
     assert records.scores is not None
     return records.scores
 
 
 def _search(job: Job, parts: list[Records], stops: Integers | None, nodes: int) -> Search:
-    answers = np.concatenate([part.answers[:, :nodes] for part in parts])
     clocks = [part.clocks for part in parts if part.clocks is not None]
     scores = np.concatenate([_scores(part) for part in parts])
     return Search(
-        spins=np.where(answers, np.int8(1), np.int8(-1)),
+        spins=np.concatenate([_spins(part, nodes) for part in parts]),
         clocks=np.concatenate(clocks) if clocks else None,
         times=None if stops is None else (stops - SCORE_LAG).astype(float),
         energies=None if stops is None else scores / -job.scale,

@@ -1,7 +1,7 @@
 """From an Ising problem to the program that anneals it on an engine's core."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,8 @@ _HALF_RANGE = 1 << OFFSET_BITS - 1
 # A coarse gain keeps the last bits of a machine's arithmetic from reaching the registers, and
 # lets the model multiply in 16 bits.
 _GAIN_DIGITS = 6
+# To fit a core's sums, weights are rounded unasked to no fewer bits than these.
+_COARSEST_BITS = 5
 
 
 @dataclass(frozen=True)
@@ -122,7 +124,20 @@ def _fitted(problem: Ising, engine: Engine, weight_bits: int | None) -> tuple[Sc
         raise InputError(f"the core has {design.weight_bits}-bit weights, not {weight_bits}")
     if scaled.weight_bits > design.weight_bits:
         scaled = scaled_to(problem, design.weight_bits)
+    if scaled.error and not weight_bits:
+        widest = engine.core_for(replace(design, max_sum_bits=32))
+        scaled = _within_sums(problem, scaled, widest)
     return scaled, design
+
+
+def _within_sums(problem: Ising, scaled: Scaled, design: Design) -> Scaled:
+    """The scale of a rounded problem is our own choice, so it gives way to narrow sums."""
+    if scaled.sum_bits <= design.sum_bits:
+        return scaled
+    # Rounding adds at most a half to each term of a sum.
+    terms = int(np.diff(scaled.weights.indptr).max()) + 1
+    coarser = scaled_to(problem, design.weight_bits, max(1, design.sum_limit - terms // 2))
+    return coarser if coarser.weight_bits >= _COARSEST_BITS or not scaled.weights.nnz else scaled
 
 
 def _loop(rule: Rule, gain_shift: int) -> tuple[float, tuple[int, int]]:

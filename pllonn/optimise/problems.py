@@ -34,6 +34,11 @@ class Ising:
     def __neg__(self) -> "Ising":
         return Ising(-self.couplings, -self.fields)
 
+    def reaches(self, energy: float, spins: Spins) -> bool:
+        """Whether any row of ±1 has this energy or less, but for the error of floating point."""
+        least = (_forms(self.couplings, spins) + 2 * (spins @ self.fields)).min()
+        return bool(least <= energy + 1e-14 * (abs(self.couplings).sum() + abs(self.fields).sum()))
+
 
 @dataclass(frozen=True)
 class Graph:

@@ -61,7 +61,7 @@ class PllSampler(dimod.Sampler, dimod.Initialized):
         starts = None
         if initial_states is not None:
             states, _, num_reads, _ = self.parse_initial_states(
-                bqm, initial_states, initial_states_generator, num_reads, seed % 2**32
+                bqm, initial_states, initial_states_generator, num_reads, int(seed) % 2**32
             )
             starts = states.record.sample[:, [states.variables.index(v) for v in labels]]
         problem, offset = _as_ising(bqm, labels)

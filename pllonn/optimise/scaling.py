@@ -50,15 +50,18 @@ class Scaled:
         return replace(self, weights=weights, biases=biases, scale=scale, slack=slack)
 
 
-def scaled_to(problem: Ising, bits: int) -> Scaled:
-    """The least whole numbers that are exact, if they fit. Otherwise, rounded to fill the width."""
+def scaled_to(problem: Ising, bits: int, most_sum: int = _MOST_SUM) -> Scaled:
+    """The least whole numbers that are exact, if they fit. Otherwise, rounded to fill the width.
+
+    No sum passes ``most_sum`` by more than the rounding of its terms.
+    """
     couplings, fields, peak = _normalised(problem)
     terms = np.concatenate([couplings.data, fields])
     # Biases are as wide as sums, so only the couplings must fit the weights' width.
     reach = float((abs(couplings).sum(axis=1) + abs(fields)).max()) or 1.0
     heaviest = float(abs(couplings.data).max(initial=0))
     limit = Design(2, bits).weight_limit
-    scale = limit / max(heaviest, reach * limit / _MOST_SUM)
+    scale = limit / max(heaviest, reach * limit / most_sum)
     if steps := _common_steps(terms, min(scale * (1 + _TOLERANCE), _MOST_STEPS)):
         scale = steps
     whole = np.rint(-scale * terms)
@@ -72,7 +75,8 @@ def scaled_to(problem: Ising, bits: int) -> Scaled:
     errors = abs(whole + scale * terms)
     error = float(np.linalg.norm(errors) / np.linalg.norm(scale * terms))
     lost = int((weights.data == 0).sum()) // 2 + int(((biases == 0) & (fields != 0)).sum())
-    note = f"weights were rounded to fit {bits} bits, by {100 * error:.2g} % rms"
+    room = f"{bits} bits" if heaviest * most_sum >= reach * limit else "the core's sums"
+    note = f"weights were rounded to fit {room}, by {100 * error:.2g} % rms"
     note += f"; {lost:,} of them became 0" if lost else ""
     note += "; the answer is scored with the original ones"
     slack = float(errors.sum() + errors[couplings.nnz :].sum())

@@ -17,6 +17,7 @@ from pllonn.design import (
     MAX_TAP_DEPTH,
     RATE_BITS,
     RELEASE_BITS,
+    SQUARE_WAVE,
     Block,
     Design,
 )
@@ -355,6 +356,8 @@ def _shortage(weights: Weights, design: Design, blocks: Block, biases: ArrayLike
             f"weights reach {largest}, but the core's {design.weight_bits}-bit weights "
             f"reach only {design.weight_limit}"
         )
+    if blocks & SQUARE_WAVE and not design.has(SQUARE_WAVE):
+        return f"the {design.build} build only solves max-cut and QUBO, and cannot recall"
     if lacking := blocks & ~design.blocks:
         return f"the {design.build} build lacks: {lacking.describe()}"
     narrow = design.max_sum_bits or np.any(biases)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import sparse
 
+from pllonn import train
 from pllonn.design import Design
 from pllonn.errors import InputError
 from pllonn.files.graphs import read_graph, read_qubo
@@ -89,6 +90,17 @@ def test_qubo_from_terms():
 )
 def test_graphs_whose_cut_is_known(graph, cut):
     assert maxcut(graph, runs=40).cut == cut
+
+
+def test_lone_edges_are_cut():
+    pairs = nx.Graph([(node, node + 20) for node in range(20)])
+    assert maxcut(pairs, runs=100).values.mean() > 19.5
+
+
+def test_the_heavy_edges_of_a_sparse_graph_do_not_freeze_at_the_start():
+    grid = np.triu(nx.to_numpy_array(nx.grid_2d_graph(10, 10)))
+    grid *= 100 ** np.random.default_rng(0).random(grid.shape)
+    assert maxcut(grid, runs=100).values.mean() > 0.97 * grid.sum()
 
 
 def test_a_strong_penalty_does_not_trap_the_network():
@@ -204,6 +216,33 @@ def test_a_target_ends_the_search_only_once_it_is_met(unit, maximise):
     assert met.value == missed.value == pytest.approx(best)
     assert (met.reached, met.notes, missed.reached) == (True, (), False)
     assert len(met.values) <= 5 < len(missed.values) and "no run reached" in missed.notes[0]
+
+
+def test_an_optimum_of_rounded_weights_is_a_target_that_ends_the_search():
+    matrix = np.random.default_rng(0).normal(size=(10, 10))
+    found = qubo(matrix, target=all_values(matrix).min())
+    assert found.search.rounding and found.reached and len(found.values) <= 5
+
+
+@pytest.mark.slow
+def test_a_target_that_any_state_meets_still_gives_a_scored_state():
+    graph, options = random_graph(4, 1), {"target": -1e9, "runs": 6}
+    with closing(RtlEngine()) as engine:
+        gateware = maxcut(graph, engine=engine, **options)
+    assert gateware.search.spins.tolist() == maxcut(graph, **options).search.spins.tolist()
+
+
+@pytest.mark.parametrize(("coupled", "bits", "sum_bits"), [(0, 2, 9), (1, 8, 10), (1, 16, 17)])
+def test_real_weights_are_scaled_to_a_cores_sums(coupled, bits, sum_bits):
+    matrix = np.random.default_rng(0).normal(size=(12, 12)) * np.maximum(np.eye(12), coupled)
+    found = qubo(matrix, engine=ModelEngine(weight_bits=bits, max_sum_bits=sum_bits), runs=20)
+    assert found.value == pytest.approx(all_values(matrix).min())
+    assert "rounded to fit the core's sums" in found.notes[0]
+
+
+def test_a_core_that_only_anneals_refuses_to_recall():
+    with pytest.raises(InputError, match=r"cannot recall; .*--build full"):
+        train([[1, -1, 1]], rule="hebb").recall([1, -1, 1], engine=ModelEngine(build="ising"))
 
 
 def test_given_runs_are_all_made_and_each_halts_at_the_target():

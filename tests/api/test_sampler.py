@@ -2,6 +2,7 @@ import unittest
 
 import dimod
 import dimod.testing
+import numpy as np
 import pytest
 
 from pllonn.errors import InputError
@@ -41,6 +42,11 @@ def test_calls_differ_unless_seeded():
     again = sampler.sample(bqm, num_reads=4, periods=5, seed=first.info["seed"])
     assert first.record.sample.tolist() == again.record.sample.tolist()
     assert first.record.sample.tolist() != second.record.sample.tolist()
+
+
+def test_a_numpy_seed_fills_up_the_initial_states():
+    options = {"initial_states": {"a": 1}, "num_reads": 3, "seed": np.int32(3)}
+    assert PllSampler().sample_ising({"a": 1}, {}, **options).record.energy.tolist() == [-1] * 3
 
 
 def test_warns_of_foreign_parameters_and_of_rounding():
