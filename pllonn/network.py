@@ -370,9 +370,9 @@ def _network(
     error: float | None = None,
     hidden: Hidden | None = None,
 ) -> Network:
-    fitting = fitting or Fitting()
-    if fitting.shape and not fitting.source_shape:
-        fitting = replace(fitting, source_shape=stored.source_shape)
+    fitting = fitting or stored.fitting or Fitting()
+    if fitting.shape and not fitting.source_shape and stored.fitting:
+        fitting = replace(fitting, source_shape=stored.fitting.source_shape)
     return Network(
         weights,
         bits,

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from os import PathLike
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,6 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 from pllonn.design import MAX_NEURONS
 from pllonn.errors import InputError, require_within
 from pllonn.types import Bits, Shape, Spins
+
+if TYPE_CHECKING:
+    from pllonn.patterns.pictures import Fitting
 
 Classes = tuple[str | None, ...]
 
@@ -50,6 +55,8 @@ def as_spins(values: ArrayLike, what: str = "patterns") -> Spins:
     except ValueError as error:
         raise InputError(f"{what} must all have the same size") from error
     if array.dtype.kind not in "biuf":
+        if array.size and isinstance(array.flat[0], str | PathLike):
+            raise InputError(f"{what} must be numbers, not text; read_{what} reads them from files")
         raise InputError(f"{what} must be numbers, not {array.dtype.name}")
     black = array == 1
     if not ((black | (array == 0)).all() or (black | (array == -1)).all()):
@@ -77,7 +84,7 @@ class Patterns:
         notes: Where a file had two readings, which was taken and how to ask for the other.
         unknown: (count, neurons) True for each pixel of a probe that is not known, if any is not.
             In the array, these are NaN.
-        source_shape: The size that they all had, if they were scaled from one size.
+        fitting: How they were made from pictures, which a network then does to its probes too.
     """
 
     spins: Spins
@@ -86,7 +93,7 @@ class Patterns:
     classes: Classes = ()
     notes: tuple[str, ...] = ()
     unknown: Bits | None = None
-    source_shape: Shape | None = None
+    fitting: "Fitting | None" = None
 
     def __post_init__(self) -> None:
         require_unmasked("patterns", self.spins)
@@ -102,9 +109,11 @@ class Patterns:
         classes: Iterable[object] | None = None,
     ) -> "Patterns":
         """From an array of (neurons,), (count, neurons) or (count, height, width)."""
+        fitting = None
         if isinstance(values, Patterns):
             names, shape = values.names if names is None else names, shape or values.shape
             classes = values.classes if classes is None else classes
+            fitting = values.fitting if shape == values.shape else None
         spins = np.atleast_2d(as_spins(values))
         if spins.ndim > 3 or not spins.size:
             raise InputError(f"patterns must be (count, neurons), not {np.shape(values)}")
@@ -116,8 +125,7 @@ class Patterns:
         labels = tuple(map(str, range(1, len(spins) + 1) if names is None else names))
         if len(labels) != len(spins):
             raise InputError(f"there are {len(labels)} names for {len(spins)} patterns")
-        source = values.source_shape if isinstance(values, Patterns) else None
-        return cls(spins, labels, shape, as_classes(classes, len(spins)), source_shape=source)
+        return cls(spins, labels, shape, as_classes(classes, len(spins)), fitting=fitting)
 
     def by_class(self) -> dict[str, NDArray]:
         """The patterns of each class. One without a class stands under its name."""

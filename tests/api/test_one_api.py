@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import pllonn
 from pllonn import InputError, ModelEngine, Settings
@@ -93,3 +94,20 @@ def test_runs_agree_only_where_everything_but_the_clocks_does():
     assert runs.agrees_with(other).tolist() == [True, False, True, True, True, True]
     unlocked = replace(runs, settled=np.full(6, np.nan))
     assert unlocked.agrees_with(unlocked).all() and not unlocked.agrees_with(runs).any()
+
+
+def test_a_network_treats_probes_as_its_patterns_were_read(tmp_path):
+    greys = np.array([[0, 150, 255], [255, 150, 0]], np.uint8)
+    Image.fromarray(greys).resize((30, 20), Image.Resampling.NEAREST).save(tmp_path / "a.png")
+    fitting = pllonn.Fitting(shape=(2, 3), threshold=200)
+    patterns = pllonn.read_patterns(tmp_path / "a.png", fitting=fitting)
+    pllonn.train(patterns, rule="hebb").save(tmp_path / "net.npz")
+    probes = pllonn.read_probes(tmp_path / "a.png", pllonn.Network.load(tmp_path / "net.npz"))
+    assert probes.spins.tolist() == [[1, 1, -1, -1, 1, 1]]
+
+
+def test_a_path_in_place_of_an_array_names_the_reader(tmp_path):
+    with pytest.raises(InputError, match="read_patterns"):
+        pllonn.train(tmp_path)
+    with pytest.raises(InputError, match="read_probes"):
+        NETWORK.recall(["a.png", "b.png"])

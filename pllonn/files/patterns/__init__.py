@@ -122,7 +122,10 @@ def _gather(paths: Paths, request: Request, chars: str | None, whole: bool = Fal
     # Rows as long as a finished pattern must go on being read as flat patterns.
     if others or source == shape or (source and source[1] == math.prod(shape)):
         source = None
-    return Patterns(spins, _distinct_names(contents), shape, classes, notes, unknown, source)
+    fitting = request.fitting
+    if fitting.shape and not fitting.source_shape:
+        fitting = replace(fitting, source_shape=source)
+    return Patterns(spins, _distinct_names(contents), shape, classes, notes, unknown, fitting)
 
 
 def _read_all(files: list[Path], request: Request) -> tuple[list[Contents], Shape]:
