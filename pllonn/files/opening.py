@@ -52,7 +52,7 @@ _MARKUP_OF_START = {
 
 def unread_format(path: FilePath, name: str) -> InputError:
     """The refusal of a file in a format such as ``a zip archive``."""
-    return InputError(f"{path}: is {name}, which is not read here; save it as CSV")
+    return InputError(f"{path}: is {name}, which is not read here; save it as CSV in UTF-8")
 
 
 def suffix_of(path: FilePath) -> str:

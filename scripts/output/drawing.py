@@ -12,12 +12,11 @@ MAX_WIDTH = 64
 _HALF_BLOCKS = "·▀▄█"
 
 
-def draw(pattern: Spins, shape: Shape) -> list[str]:
+def draw(pattern: Spins, shape: Shape, halves: bool) -> list[str]:
     """One pattern's lines. A long flat pattern is wrapped, and an unknown pixel is a ?."""
     width = min(shape[1], MAX_WIDTH) if shape[0] == 1 else shape[1]
     black = np.pad(pattern > 0, (0, -len(pattern) % (2 * width))).reshape(-1, width)
-    has_blocks = "utf" in (sys.stdout.encoding or "utf").lower()
-    if shape[0] == 1 or not has_blocks or not pattern.all():
+    if not halves:
         text = "".join(np.array(list("?#."))[pattern])
         return [text[start : start + width] for start in range(0, len(text), width)]
     return ["".join(_HALF_BLOCKS[cell] for cell in row) for row in black[::2] + 2 * black[1::2]]
@@ -25,7 +24,10 @@ def draw(pattern: Spins, shape: Shape) -> list[str]:
 
 def side_by_side(patterns: Mapping[str, Spins], shape: Shape) -> str:
     """Patterns in a row, each under its title."""
-    columns = [[title, *draw(pattern, shape)] for title, pattern in patterns.items()]
+    has_blocks = "utf" in (sys.stdout.encoding or "utf").lower()
+    # An unknown pixel takes a whole character, and the pictures beside it must match in height.
+    halves = has_blocks and shape[0] > 1 and all(pattern.all() for pattern in patterns.values())
+    columns = [[title, *draw(pattern, shape, halves)] for title, pattern in patterns.items()]
     widths = [max(map(len, column)) for column in columns]
     rows = zip_longest(*columns, fillvalue="")
     return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

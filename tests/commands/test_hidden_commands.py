@@ -81,7 +81,9 @@ def test_every_way_to_mark_unknown_pixels_gives_the_same_run(cli, tmp_path):
     ways += [["ones.npy", "--mask", mask] for mask in ("mask.npy", "mask.png")]
     first, *rest = (cli.json("recall", "net.npz", *way)["results"][0] for way in ways)
     assert first["match"] == "B" and all(each["phases"] == first["phases"] for each in rest)
-    assert "?" in cli("recall", "net.npz", "grid.txt").stdout
+    drawn = cli("recall", "net.npz", "grid.txt").stdout
+    assert "?" in drawn
+    assert not set("▀▄█") & set(drawn)  # The answer is drawn at the probe's height.
     assert "only a probe" in cli.error("train", "grid.txt", "-o", "other.npz")
     assert "10 masks for 1" in cli.error("recall", "net.npz", "ones.npy", "--mask", "letters.npz")
 

@@ -146,3 +146,17 @@ def test_old_matlab_files_are_read_and_64_bit_sound_is_named(tmp_path):
     wavfile.write(tmp_path / "a.wav", 8000, np.arange(9, dtype=np.int64))
     with pytest.raises(InputError, match="64-bit integers"):
         read_signal(tmp_path / "a.wav")
+
+
+@pytest.mark.parametrize("text", ["10,5\n20\n35,5\n", "delay\n20\n10,5\n35\n40\n"])
+def test_decimal_commas_among_whole_numbers_are_named(file, text):
+    with pytest.raises(InputError, match=r"if the commas are decimal, .*sep=;"):
+        read_delays(file(text))
+    assert 10.5 in read_delays(file(f"sep=;\n{text}"))
+
+
+def test_text_that_cannot_be_decoded_gets_one_message(tmp_path, caplog):
+    (tmp_path / "mac.csv").write_bytes("from,to\nKöln,Åre\n".encode("mac_roman"))
+    with pytest.raises(InputError, match="save it as CSV in UTF-8"):
+        read_graph(tmp_path / "mac.csv")
+    assert not caplog.records

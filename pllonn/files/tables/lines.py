@@ -1,6 +1,7 @@
 """The one decoder: a file of any length as numbered lines of text."""
 
 import io
+import logging
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -46,6 +47,8 @@ def _decoded(path: FilePath, file: Any) -> Iterator[str]:
         else:
             from bs4.dammit import UnicodeDammit
 
+            # Its warning says that characters were replaced, but we refuse such a file.
+            logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
             decoded = UnicodeDammit(bytes(chunk), known, user_encodings=["utf-8", "cp1252"])
             text, known = decoded.unicode_markup or "", [decoded.original_encoding or ""]
             if decoded.contains_replacement_characters or not re.search("utf|1252", known[0]):

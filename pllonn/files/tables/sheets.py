@@ -137,15 +137,25 @@ class Sheet:
 
     def refuse_split_decimals(self, two: str = "put two names above them") -> None:
         """One column with decimal commas would pass for two. ``two`` says how to ask for two."""
-        rows = [(line, self._top[line]) for line, _ in self.head[self.form.start :]]
-        parted = next((row for row in rows if "," in row[1]), None)
-        settled = self.separator != "," or self._stated or len(self.form.names or ()) > 1
-        if parted and not settled and all(_ONE_OR_TWO.fullmatch(text) for _, text in rows):
+        if parted := self._split_decimal():
             raise self.error(
                 parted[0],
                 f"{parted[1].strip()} may be one number with a decimal comma, or two columns; "
                 f"for one, begin the file with the line 'sep=;', and for two, {two}",
             )
+
+    def _split_decimal(self) -> Line | None:
+        """The first line with a comma, if the table could be one column with decimal commas."""
+        rows = [(line, self._top[line]) for line, _ in self.head[self.form.start :]]
+        settled = self.separator != "," or self._stated or len(self.form.names or ()) > 1
+        if settled or not all(_ONE_OR_TWO.fullmatch(text) for _, text in rows):
+            return None
+        return next((row for row in rows if "," in row[1]), None)
+
+    def _ragged(self, line: int, cause: str) -> InputError:
+        # Spreadsheets leave the decimal comma out of whole numbers.
+        hint = "; if the commas are decimal, begin the file with the line 'sep=;'"
+        return self.error(line, cause + hint * bool(self._split_decimal()))
 
     def _body(self) -> Iterator[Line]:
         top = ((line, self._top[line]) for line, _ in self.head[self.form.start :])
@@ -199,7 +209,7 @@ class Sheet:
     def numbers(self, rows: Sequence[Row], columns: Columns, width: int) -> NDArray[np.float64]:
         """The finite numbers in these columns of rows that may be so wide."""
         if long := next((row for row in rows if len(row[1]) > width), None):
-            raise self.error(long[0], f"has {len(long[1])} values, not {width}")
+            raise self._ragged(long[0], f"has {len(long[1])} values, not {width}")
         cells = self._with_nan([row[k] if k < len(row) else "" for _, row in rows for k in columns])
         text = "\n".join(cells)
         try:
@@ -215,7 +225,7 @@ class Sheet:
             if not cells[at]:
                 hint = "; write ? or NaN for one that is unknown" * self._unknown
                 problem = f"has no value in column {columns[column] + 1}{hint}"
-                raise self.error(rows[row][0], problem)
+                raise self._ragged(rows[row][0], problem)
             kind = "a number" if to_number(cells[at]) is None else "finite"
             top = rows[row][0] == self.head[self.form.start][0] and not self.form.names
             hint = "; if the line is a title, begin it with #" * top
