@@ -75,9 +75,7 @@ def test_every_way_to_mark_unknown_pixels_gives_the_same_run(cli, tmp_path):
     np.savetxt("nan.csv", probe, delimiter=",")
     (tmp_path / "row.csv").write_text("B;" + ";".join(marks.ravel()))
     (tmp_path / "cells.txt").write_text("\n".join(map(" ".join, marks)))
-    ways = [
-        [name] for name in ["nan.npy", "grid.txt", "bits.txt", "nan.csv", "row.csv", "cells.txt"]
-    ]
+    ways = [["nan.npy"], ["grid.txt"], ["bits.txt"], ["nan.csv"], ["row.csv"], ["cells.txt"]]
     ways += [["ones.npy", "--mask", mask] for mask in ("mask.npy", "mask.png")]
     first, *rest = (cli.json("recall", "net.npz", *way)["results"][0] for way in ways)
     assert first["match"] == "B" and all(each["phases"] == first["phases"] for each in rest)
