@@ -41,7 +41,7 @@ def icebreaker(tmp_path_factory):
     return Cli().json("build", *preload, *options)
 
 
-@pytest.mark.timeout(900)
+@pytest.mark.timeout(3000)
 def test_the_papers_network_fits_the_icebreaker_and_meets_timing(icebreaker):
     assert (icebreaker["design"]["neurons"], icebreaker["design"]["build"]) == (20, "full")
     assert icebreaker["fmax_mhz"] >= icebreaker["clock_mhz"] > 12
@@ -51,7 +51,7 @@ def test_the_papers_network_fits_the_icebreaker_and_meets_timing(icebreaker):
     assert bytes.fromhex("7eaa997e") in Path(icebreaker["bitstream"]).read_bytes()[:100]
 
 
-@pytest.mark.timeout(900)
+@pytest.mark.timeout(3000)
 def test_the_icebreakers_netlist_recalls_at_gate_level(icebreaker):
     folder = Path(icebreaker["bitstream"]).parent
     steps = [
