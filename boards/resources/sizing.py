@@ -15,7 +15,7 @@ from pllonn.state import state_fields, trim_fields
 
 # An estimate may be this much too high.
 TOLERANCE = 1.25
-# Routed lean cores and Gowin builds took up to 23 % more LUTs than their estimates. This covers
+# Lean cores and Gowin builds can take a fifth more LUTs than their estimates. This covers
 # what the tenth of a part that is kept spare does not.
 _SHORTFALL = 1.12
 # Lanes buy speed, until they take this share of a part.
