@@ -225,7 +225,9 @@ class Driver:
 
 
 def _outside_neurons(bus: Bus) -> tuple[int, ...]:
-    [numbers] = bus.transact([Read(OUTSIDE_WINDOW, MAX_OUTSIDE)])
+    [numbers] = bus.transact([Read(OUTSIDE_WINDOW)])
+    if numbers[0]:
+        [numbers] = bus.transact([Read(OUTSIDE_WINDOW, MAX_OUTSIDE)])
     return tuple(number - 1 for number in numbers.tolist() if number)
 
 
