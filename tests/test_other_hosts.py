@@ -24,6 +24,7 @@ main()
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["emulate --neurons 2", "verify --filter 2 --engine rtl"])
 def test_without_posix_or_a_compiler_wsl_is_suggested(tmp_path, monkeypatch, command):
     monkeypatch.setenv("PLLONN_CACHE", str(tmp_path))
@@ -50,6 +51,7 @@ def test_cocotb_is_asked_for_only_where_it_installs(python, wanted):
     assert {m is None or m.evaluate({"python_version": python}) for m in markers} == {wanted}
 
 
+@pytest.mark.slow
 def test_verify_without_cocotb_says_what_to_do(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "cocotb_tools.runner", None)
     assert "Python 3.14 or earlier, or use --engine rtl" in cli.error("verify", "--filter", 2)

@@ -21,6 +21,7 @@ def network():
     return train(random_patterns(20, 100, 3))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("conditions", "share"),
     [

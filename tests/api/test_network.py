@@ -66,6 +66,7 @@ def test_diederich_opper_leaves_every_field_at_one_or_more():
     assert (fields * LETTERS.spins).min() >= 1 - 1e-5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", learning.RULES)
 @pytest.mark.parametrize("patterns", [[[1, -1]], [[1, 1], [1, -1]], random_patterns(300, 3, 0)])
 def test_every_rule_copes_with_tiny_and_overloaded_networks(rule, patterns):
@@ -75,6 +76,7 @@ def test_every_rule_copes_with_tiny_and_overloaded_networks(rule, patterns):
     assert len(patterns) > 1 or not network.unstable()
 
 
+@pytest.mark.slow
 def test_basin_training_beats_projection(letters):
     basin, plain = (
         evaluate(network, flip=0.3, trials=600).score
@@ -114,6 +116,7 @@ def test_two_short_patterns(rule):
     assert network.recall(single_flips).indices.tolist() == [0] * 10 + [1] * 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", ["basin", "projection", "diederich-opper"])
 def test_rounding_errors_do_not_add_up_over_a_wide_margin(rule):
     pictures = np.pad(

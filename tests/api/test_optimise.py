@@ -45,6 +45,7 @@ def test_maxcut_equals_brute_force(matrix):
     assert found.cut == upper[np.not_equal.outer(found.side, found.side)].sum()
 
 
+@pytest.mark.slow
 @given(squares(st.integers(-200, 200).map(lambda tenths: tenths / 10)), st.booleans())
 def test_qubo_equals_brute_force(matrix, maximise):
     found, values = qubo(matrix, maximise=maximise), all_values(matrix)

@@ -19,7 +19,7 @@ G1 = np.array([1, 2, 3, 4, 6, 7, 12, 13, 14, 15, 16, 20]) - 1
 G2 = np.array([5, 8, 9, 10, 11, 17, 18, 19]) - 1
 
 
-@pytest.fixture(scope="module", params=["model", "rtl"])
+@pytest.fixture(scope="module", params=["model", pytest.param("rtl", marks=pytest.mark.slow)])
 def engine(request):
     """Few lanes simulate fastest, and the fold changes no result."""
     with open_engine(request.param, fold=5) as engine:
@@ -46,6 +46,7 @@ def paper(**changes):
     return Settings.preset("paper", **changes)
 
 
+@pytest.mark.slow
 def test_the_multiplier_recalls_without_delay(engine):
     runs = trials(engine, model=40, rtl=2)
     assert score(DIGITS, paper(detector="multiplier"), trials=runs, engine=engine).correct == runs
@@ -60,6 +61,7 @@ def test_a_uniform_delay_splits_the_multiplier_twelve_to_eight(engine):
         assert offsets[G1].mean() / offsets[G2].mean() == pytest.approx(12 / 8, rel=0.02)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("patterns", "clusters"),
     [
@@ -88,6 +90,7 @@ def test_clusters_of_equal_size_share_a_frequency(engine):
     assert len(measured_clusters(predicted)) == len(measured_clusters(answer.frequencies)) == 1
 
 
+@pytest.mark.slow
 def test_type_two_locks_under_a_uniform_delay_at_the_offset_of_a_leaky_loop(engine):
     settings = paper(delay=7.2)
     recalls = DIGITS.recall(flip(DIGITS.patterns, 0.1, 0), settings, engine=engine)
@@ -97,6 +100,7 @@ def test_type_two_locks_under_a_uniform_delay_at_the_offset_of_a_leaky_loop(engi
     assert recalls.runs.frequencies - 1 == pytest.approx(offset, rel=0.03)
 
 
+@pytest.mark.slow
 def test_a_pure_integrator_ramps_instead(engine):
     settings = paper(delay=7.2, leak=0)
     trace = DIGITS.recall(DIGITS.patterns[0], settings, engine=engine, trace_every=50).runs.trace
@@ -106,6 +110,7 @@ def test_a_pure_integrator_ramps_instead(engine):
     assert offsets == pytest.approx(predicted, rel=0.03)
 
 
+@pytest.mark.slow
 def test_type_two_does_not_lock_under_random_delays(engine):
     result = score(
         DIGITS, paper(delay=Spread(0, 30)), trials=trials(engine, model=40, rtl=3), engine=engine
@@ -119,6 +124,7 @@ def test_random_delays_do_not_part_neurons_that_are_all_coupled():
     assert score(network, paper(delay=Spread(0, 30), periods=200), trials=10).correct == 10
 
 
+@pytest.mark.slow
 def test_the_sampling_flop_recalls_five_and_seven_over_twenty_seeds(engine):
     """Each run has flips and delays of its own."""
     settings = paper(delay=Spread(0, 30), correction="sampled")
@@ -129,6 +135,7 @@ def test_the_sampling_flop_recalls_five_and_seven_over_twenty_seeds(engine):
     assert max(result.spreads) < 1e-4
 
 
+@pytest.mark.slow
 def test_the_sampling_flop_works_up_to_one_sample_period_and_no_further(engine):
     """A sample period is 12 or 13 ticks of 3.6°, so a delay of 12 already races the fast clock."""
     recalled = {}
@@ -140,6 +147,7 @@ def test_the_sampling_flop_works_up_to_one_sample_period_and_no_further(engine):
     assert recalled == {39.6: 1, 43.2: 0, 46.8: 0}
 
 
+@pytest.mark.slow
 def test_without_any_delay_the_sampling_flop_lets_seven_slip_into_five():
     """Every edge then races the fast clock, and G2 gains a sample period whenever it wins."""
     assert DIGITS.recall(DIGITS.patterns[1], paper(correction="sampled"))[0].match == "5"
@@ -187,6 +195,7 @@ def test_jitter_and_detuning_have_the_size_asked_for(engine):
     assert answer.frequencies == pytest.approx(1 + detune, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_calibration_recalls_under_delays_of_up_to_340_degrees(large_engine, twenty_patterns):
     def recall(settings, runs):
         return score(twenty_patterns, settings, flip=0.15, trials=runs, engine=large_engine)
@@ -196,6 +205,7 @@ def test_calibration_recalls_under_delays_of_up_to_340_degrees(large_engine, twe
     assert recall(Settings(delay=Spread(0, 340), correction="off"), 2).correct == 0
 
 
+@pytest.mark.slow
 def test_the_default_loop_holds_a_pattern_against_detuning(large_engine, twenty_patterns):
     settings = Settings(detune=Spread(-0.02, 0.02), periods=400)
     runs = trials(large_engine, model=200, rtl=20)

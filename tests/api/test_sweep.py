@@ -85,6 +85,7 @@ def test_a_share_that_flips_no_pixel_is_reported():
     assert ["flips none" in row["notes"] for row in rows] == [False, True, False]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ticks", [16, 200])
 def test_axes_give_what_the_options_of_their_names_give(cli, net, tmp_path, ticks):
     conditions = {"detector": "multiplier", "ticks": ticks}

@@ -19,6 +19,7 @@ def command(tmp_path):
     return ("sweep", str(net), "--trials", "5")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("send", [os.killpg, os.kill], ids=["all processes", "parent only"])
 def test_ctrl_c_ends_a_sweep_in_the_middle_of_long_jobs(cli, command, tmp_path, send):
     arguments = (*command, "-o", str(tmp_path / "out"), "--workers", "2", "--vary")
@@ -42,6 +43,7 @@ def test_ctrl_c_ends_a_sweep_in_the_middle_of_long_jobs(cli, command, tmp_path, 
     assert cli.json(*arguments, "periods=2,3,4")["resumed"] == 10
 
 
+@pytest.mark.slow
 def test_the_dask_cluster_listens_only_for_holders_of_its_key(cli, command, tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
     import psutil

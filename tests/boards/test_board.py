@@ -25,6 +25,8 @@ from pllonn.settings import Settings, Spread
 from pllonn.sim.emulator import CLOCK_HZ, EmulatedBoard, quick_to_emulate
 from pllonn.sim.emulator.link_faults import FaultyLine, Unplugged
 
+pytestmark = pytest.mark.slow
+
 PAPER = train(five_and_seven(), rule="hebb")
 PAPER_CORE, LETTERS_CORE = quick_to_emulate(neurons=20), quick_to_emulate(neurons=100)
 

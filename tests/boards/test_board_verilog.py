@@ -14,6 +14,7 @@ from pllonn.hdl.backend.netlist import verilog
 from pllonn.sim.icarus import run_bench
 
 
+@pytest.mark.slow
 def test_stand_alone_and_under_a_host(tmp_path):
     on_press = free_run(PROGRAM, clock_hz=CLOCK_HZ, tick_hz=CLOCK_HZ / PACE)
     top = BoardTop(blueprint(PROGRAM).make(), clock_hz=CLOCK_HZ, baud=BAUD, on_press=on_press)

@@ -117,6 +117,7 @@ main()
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "options", "command"),
     [

@@ -41,6 +41,7 @@ def icebreaker(tmp_path_factory):
     return Cli().json("build", *preload, *options)
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(3000)
 def test_the_papers_network_fits_the_icebreaker_and_meets_timing(icebreaker):
     assert (icebreaker["design"]["neurons"], icebreaker["design"]["build"]) == (20, "full")
@@ -51,6 +52,7 @@ def test_the_papers_network_fits_the_icebreaker_and_meets_timing(icebreaker):
     assert bytes.fromhex("7eaa997e") in Path(icebreaker["bitstream"]).read_bytes()[:100]
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(3000)
 def test_the_icebreakers_netlist_recalls_at_gate_level(icebreaker):
     folder = Path(icebreaker["bitstream"]).parent
@@ -96,6 +98,7 @@ class Counter(wiring.Component):
         return m
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "mhz", "suffix"),
     [("icebreaker", 18, ".bin"), ("ulx3s-12f", 65, ".bit"), ("tang-nano-9k", 18, ".fs")],
@@ -117,6 +120,7 @@ def test_each_open_flow_makes_a_bitstream_on_its_pll(tmp_path, name, mhz, suffix
         assert len(re.findall(r"pin 'pllonn_pulled_up.* constrained", log)) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [5, 13])
 def test_no_preloaded_bit_is_lost_from_a_block_ram_that_is_part_used(tmp_path, width):
     m = Module()
@@ -137,6 +141,7 @@ def counting(monkeypatch):
     monkeypatch.setattr(building, "_board_top", lambda *arguments: Counter(arguments[-1]))
 
 
+@pytest.mark.slow
 def test_a_missed_clock_is_named_and_leaves_no_bitstream(cli, counting, tmp_path):
     options = "--board", "icebreaker", "--neurons", 4, "--clock", 150, "-o", tmp_path
     message = cli.error("build", *options)
@@ -145,6 +150,7 @@ def test_a_missed_clock_is_named_and_leaves_no_bitstream(cli, counting, tmp_path
     assert {path.suffix for path in (tmp_path / "failed").iterdir()} == {".rpt", ".tim"}
 
 
+@pytest.mark.slow
 def test_a_build_that_chooses_its_clock_slows_down_to_meet_it(counting, tmp_path):
     board = replace(BOARDS["icebreaker"], clock_mhz={"lean": 150})
     report = building.build(Design(4, build="lean"), board, tmp_path)
@@ -166,6 +172,7 @@ def test_a_hopeless_size_is_refused_at_once_with_one_that_would_fit(cli, tmp_pat
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_the_vivado_plan_is_complete(cli, tmp_path):
     options = "--board", "Arty A7-35", "--neurons", 4, "--build", "lean", "--clock", 80
     report = cli.json("build", *options, "-o", tmp_path)
@@ -207,6 +214,7 @@ class Clashing(MyBoard):
 """
 
 
+@pytest.mark.slow
 def test_a_users_platform_is_found_in_the_working_folder(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path / "restores the path")
@@ -244,6 +252,7 @@ def test_a_bad_request_is_named_and_writes_nothing(cli, tmp_path, arguments, mes
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_program_hands_the_bitstream_to_the_boards_programmer(cli, counting, tmp_path, monkeypatch):
     programmer = tmp_path / "iceprog"
     monkeypatch.setenv("ICEPROG", str(programmer))

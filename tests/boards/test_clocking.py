@@ -26,6 +26,7 @@ def test_ice40_dividers_are_icepll_s(mhz):
     assert (clock.mhz, clock.dividers) == (mhz, (divr + 1, divf + 1, 2**divq))
 
 
+@pytest.mark.slow
 def test_the_ulx3s_has_fine_steps_within_the_limits_of_the_ecp5s_data_sheet():
     platform = BOARDS["ulx3s-85f"].new_platform()
     for mhz in range(50, 151):

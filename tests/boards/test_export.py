@@ -52,12 +52,14 @@ def run_soc(folder, **options):
     run_bench(sources, "soc", "export_bench", folder, **options)
 
 
+@pytest.mark.slow
 def test_three_exports_work_in_one_top(exports):
     command = ["cc", "-std=c99", *STRICT, "-shared", "-fPIC", "-I.", FIRMWARE, "-o", "firmware.so"]
     subprocess.run(command, cwd=exports, check=True)
     run_soc(exports)
 
 
+@pytest.mark.slow
 def test_outputs_are_known_when_read_as_systemverilog_too(exports):
     run_soc(exports, build_args=["-g2012"], test_filter="no_output_is_unknown|preloaded_core")
 

@@ -14,6 +14,7 @@ from pllonn.design import BUILDS, Design
 from pllonn.errors import ToolError
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "options", "build"),
     [("XC7Z020-1CLG400C", [], "full"), ("ice40up5k", ["--build", "lean"], "lean")],

@@ -25,6 +25,8 @@ from pllonn.errors import DeviceError
 from pllonn.frames import FLAG, Decoder, encode
 from pllonn.sim.emulator.link_faults import FaultyLine, Unplugged
 
+pytestmark = pytest.mark.slow
+
 ALL_BITS = 2**32 - 1
 
 

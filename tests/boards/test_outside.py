@@ -58,6 +58,7 @@ def test_two_boards_with_ten_neurons_each_recall_the_papers_digits(digit, tmp_pa
     run_bench(sources, "pair", "two_boards_bench", tmp_path)
 
 
+@pytest.mark.slow
 def test_an_export_has_a_pin_for_each_outside_neuron(cli, tmp_path):
     cli("export", "--neurons", 6, "--build", "lean", "--outside", "2,4-6", "-o", tmp_path)
     assert "input [3:0] inputs;" in (tmp_path / "pllonn_core.v").read_text()

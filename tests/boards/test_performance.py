@@ -14,6 +14,7 @@ from pllonn.scripts.benchmarks.support.clock_counts import count_clocks, standar
 LARGEST, PARALLEL = ZYNQ_EVENT[-1], ZYNQ_PARALLEL[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("design", "preset", "clocks_per_neuron"),
     [(Design(128, build="lean"), "default", 4), (ULX3S, "default", 4), (ULX3S, "fast", 2)],
@@ -32,10 +33,12 @@ def test_the_largest_cores_fit_the_zynq(cli, design):
     assert cli.json("fit", "--part", "xc7z020", *options)["fits"]
 
 
+@pytest.mark.slow
 def test_weights_take_no_spare_block_ram():
     assert synthesize(WeightBank(Design(64)), PARTS["ice40up5k"]).brams == 64 * 5 / 16
 
 
+@pytest.mark.slow
 def test_each_of_the_peers_methods_recalls():
     network, probes, targets = standard_job(128, 20, seed=1)
     peer, states = hopfield_peer.Hopfield(network.weights), probes.astype(np.float32)

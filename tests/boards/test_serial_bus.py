@@ -19,6 +19,8 @@ from pllonn.frames import Decoder, encode
 from pllonn.sim.emulator.link_faults import FaultyLine
 from pllonn.sim.terminal import serve
 
+pytestmark = pytest.mark.slow
+
 
 class Device:
     """Something on a port that is no board. It says `answer(what it has just been sent)`."""

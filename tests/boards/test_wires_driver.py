@@ -69,6 +69,7 @@ def assert_equal_to_the_model(driver, program):
     np.testing.assert_equal(astuple(found), astuple(ModelEngine().execute(program)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [Driver, DepositingDriver])
 def test_every_window_reaches_past_the_first_page(bus, kind):
     driver, rng = kind(bus), np.random.default_rng(1)
@@ -106,6 +107,7 @@ def test_only_a_whole_upload_is_accepted(bus):
     assert accepted(zeros(kind.upload_length()))
 
 
+@pytest.mark.slow
 def test_the_headers_driver_equals_the_model(bus, tmp_path):
     (tmp_path / "big.h").write_text(c_header(blueprint(DESIGN), "big", SETTINGS))
     (tmp_path / "firmware.c").write_text(FIRMWARE)
@@ -134,6 +136,7 @@ def test_the_headers_driver_equals_the_model(bus, tmp_path):
     assert answer.tolist() in (pack_bits(wanted).tolist(), pack_bits(~wanted).tolist())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [["--build", "ising"], ["--detector", "multiplier"], []])
 def test_every_kind_of_wires_core_exports(cli, tmp_path, options):
     report = cli.json("export", "--neurons", 5, "--wires", 12, *options, "-o", tmp_path)
@@ -142,6 +145,7 @@ def test_every_kind_of_wires_core_exports(cli, tmp_path, options):
     subprocess.run(["c++", "-xc++", *strict, report["header"]], check=True)
 
 
+@pytest.mark.slow
 def test_a_network_with_wire_delays_chooses_its_own_core(cli, tmp_path):
     Network.from_weights(1 - np.eye(3, dtype=int)).save(tmp_path / "net.npz")
     np.save(tmp_path / "delays.npy", [[0, 10, 90], [40, 0, 0], [0, 70, 0]])

@@ -52,6 +52,7 @@ def test_detuning_parts_a_neutral_pattern(cli, saved):
     assert [pattern["hardware"]["verdict"] for pattern in report["patterns"]] == ["loses"] * 2
 
 
+@pytest.mark.slow
 def test_four_designs_on_a_layout_in_time(cli, saved, tmp_path):
     picoseconds = np.random.default_rng(0).permutation(np.linspace(0, 800, 20))
     np.savetxt(path := tmp_path / "layout.csv", picoseconds, header="delay_ps", comments="")

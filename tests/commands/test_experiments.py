@@ -23,6 +23,7 @@ def measure(cli, tmp_path):
     return measure
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "matches"),
     [("fig3", ["5"]), ("fig5", [None]), ("fig11", ["5"]), ("fig15", [None, "5"])],
@@ -31,12 +32,14 @@ def test_figures_of_runs(measure, name, matches):
     assert [run["match"] for run in measure(name).values()] == matches
 
 
+@pytest.mark.slow
 def test_fig6_predicts_what_it_measures(measure):
     measured = measure("fig6")
     assert measured["predicted_clusters"] == measured["multiplier, 7.2°"]["clusters"]
     assert measured["predicted_clusters"][1] == G2
 
 
+@pytest.mark.slow
 def test_fig10_leaves_out_what_the_core_cannot_run(measure):
     runs = measure("fig10", "--build", "full")
     assert list(runs) == ["Type-II, leaky", "Type-II, pure integrator"]
@@ -44,7 +47,8 @@ def test_fig10_leaves_out_what_the_core_cannot_run(measure):
         assert run["offsets"] == pytest.approx(run["theory"], rel=0.03)
 
 
-@pytest.mark.parametrize("engine", ["model", "rtl"])
+@pytest.mark.slow
+@pytest.mark.parametrize("engine", ["model", pytest.param("rtl", marks=pytest.mark.slow)])
 def test_fig13_shows_two_delays_made_equal(measure, engine):
     seen = measure("fig13", "--engine", engine, "--fold", 5)["delays_seen"]
     assert seen["off"] == [7.2, 25.2]
@@ -81,6 +85,7 @@ def test_a_curve_ends_where_the_taps_do_and_says_so(cli, monkeypatch, tmp_path):
     assert "no calibrated from 340°: a delay of 30 ticks" in report["notes"][-1]
 
 
+@pytest.mark.slow
 def test_only_its_own_files_are_replaced(cli, tmp_path):
     (mine := tmp_path / "fig13.png").write_text("my own figure")
     assert "not from this experiment" in cli.error("experiment", "fig13", "-o", tmp_path)

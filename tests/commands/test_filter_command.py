@@ -132,6 +132,7 @@ def test_frames_do_not_depend_on_each_other():
     assert (plls(frames)[[0, 2000, -1]] == [plls(frames[i]) for i in (0, 2000, -1)]).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [[], ["--array", "serial"]])
 def test_gateware_writes_the_same_file(cli, options):
     record("in.wav", 6, frames=60)

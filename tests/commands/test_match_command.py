@@ -45,6 +45,7 @@ def test_scores_equal_the_exact_cosine(template, centre):
     )
 
 
+@pytest.mark.slow
 @given(st.integers(3, 30), st.floats(0, 1), st.booleans())
 def test_giving_up_early_loses_no_window_that_reaches_the_threshold(length, least, centre):
     samples = np.random.default_rng(length).normal(size=150).cumsum()
@@ -79,6 +80,7 @@ def test_flat_stretches_match_nothing_and_overlaps_count_once():
     assert [(match.start, match.channel) for match in found] == [(20, 1)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "names"),
     [

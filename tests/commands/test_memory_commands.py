@@ -168,6 +168,7 @@ def test_mistakes_get_their_cause(cli, command, cause):
     assert cause in cli.error(*command.split())
 
 
+@pytest.mark.slow
 def test_the_demo_runs_gateware_that_equals_the_model(cli, quick_demo):
     report = cli.json("demo")
     assert (report["engine"], report["equals_model"]) == ("rtl", True)

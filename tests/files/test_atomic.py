@@ -45,6 +45,7 @@ def test_the_next_write_removes_a_partial_file_only_if_its_writer_is_dead(cli, t
     assert names == {"in.csv", "out.csv"} | (set() if killed else {"slow.csv"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["out.csv", "out.wav"])
 def test_a_failed_write_names_the_file(tmp_path, name):
     (tmp_path / "in.csv").write_text("a,b\n" + "1,2\n" * 2000)

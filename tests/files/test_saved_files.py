@@ -64,6 +64,7 @@ def net(cli, tmp_path):
     return tmp_path / "net.npz"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SAVERS)
 def test_weights(cli, tmp_path, net, name):
     SAVERS[name](tmp_path / name, MATRIX)
@@ -71,6 +72,7 @@ def test_weights(cli, tmp_path, net, name):
     assert (Network.load(net).weights != MATRIX).sum() == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SAVERS)
 def test_phases(cli, tmp_path, net, name):
     SAVERS[name](tmp_path / name, np.array([0, 170, 45, 225]))
@@ -94,6 +96,7 @@ def test_phases_are_sorted_as_delays_are(cli, tmp_path, net):
     assert cli.json(*recall, tmp_path / "a.csv") == cli.json(*recall, tmp_path / "b.csv")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["recall", "analyze"])
 def test_the_header_option_settles_a_delay_file(cli, tmp_path, command):
     np.save(tmp_path / "p.npy", [[1, -1]])

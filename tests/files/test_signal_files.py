@@ -91,6 +91,7 @@ def test_a_filter_that_a_wav_file_has_forgotten_is_asked_for(cli):
     assert "give its --weights" in cli.error("filter", "13.wav", "-o", "14.wav", "--inverse")
 
 
+@pytest.mark.slow
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.integers(-5, 5), min_size=2, max_size=9), st.sampled_from(["csv", "wav"]))
 def test_each_channel_survives_whatever_its_size(cli, exponents, kind):

@@ -110,6 +110,7 @@ def test_names_stay_text(tmp_path):
     assert markdown_table(["name"], [["a|\nb"]]).splitlines()[2] == r"| a\| b |"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("plain_rows", [0, 40_000])
 def test_names_survive_wherever_they_stand_in_a_long_file(tmp_path, encoding, plain_rows):

@@ -74,10 +74,12 @@ def checked(bridge):
     return m, [*free, bus.ready, bus.read_data]
 
 
+@pytest.mark.slow
 def test_the_port_keeps_its_rules(tmp_path):
     assert prove(*checked(AxiBridge()), tmp_path) == "proved"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("right", "wrong"),
     [

@@ -1,6 +1,7 @@
 """A user's Amaranth top around the public core, in a clock domain and with a reset of its own."""
 
 import numpy as np
+import pytest
 from amaranth.hdl import ClockDomain, DomainRenamer, Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
@@ -56,6 +57,7 @@ class Denoiser(wiring.Component):
         return m
 
 
+@pytest.mark.slow
 def test_a_users_top_recalls_as_the_model_does_even_after_a_reset_in_mid_run():
     m, denoiser, answers = Module(), Denoiser(), []
     m.domains.video = video = ClockDomain()

@@ -53,6 +53,7 @@ def test_the_proof_finds_a_detector_that_does_not_reset(tmp_path):
     assert prove(*clocked_pfd(faulty()), tmp_path) == "refuted"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("build", ["full", "lean"])
 def test_the_loop_filter_never_wraps(build, tmp_path):
     assert prove(*clocked_filter(PiFilter(Design(20, build=build))), tmp_path) == "proved"

@@ -19,6 +19,8 @@ from pllonn.sim.orthogonal.model import FilterModel
 from pllonn.sim.orthogonal.theory import delay_gain_limit
 from pllonn.sim.orthogonal.trials import trial_programs
 
+pytestmark = pytest.mark.slow
+
 PARALLEL = FilterDesign(8, 4, array="parallel", weight_bits=3)
 SERIAL = FilterDesign()
 MULTIPLIER = FilterDesign(2, 3, "multiplier", "parallel")

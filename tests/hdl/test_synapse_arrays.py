@@ -112,6 +112,7 @@ DESIGNS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("design", DESIGNS, ids=name)
 def test_sums_equal_the_matrix_product(design):
     rng = np.random.default_rng(design.neurons)

@@ -20,6 +20,8 @@ from pllonn.sim.model import ModelEngine
 from pllonn.sim.scoreboard import Mismatch
 from pllonn.sim.verification import verify_verilog
 
+pytestmark = pytest.mark.slow
+
 
 def random_design(rng, build, array):
     neurons = int(rng.integers(2, 8))
@@ -93,7 +95,6 @@ def test_random_cores_equal_the_model(seed, build, array):
     assert verify_verilog(Core(design), programs) >= 30 * (len(programs) - 1)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "build"), list(enumerate(JOBS)))
 def test_random_cores_with_wires_equal_the_model(seed, build):
     rng = np.random.default_rng(seed)
@@ -115,7 +116,6 @@ def test_random_cores_with_wires_equal_the_model(seed, build):
     assert verify_verilog(Core(design), programs) >= 30 * (len(programs) - 1)
 
 
-@pytest.mark.slow
 def test_a_delayed_lattice_equals_the_model_until_it_locks(monkeypatch):
     rng, line = np.random.default_rng(0), np.roll(np.eye(4), 1, axis=0)
     weights = np.kron(line + line.T, np.eye(4)) + np.kron(np.eye(4), line + line.T)

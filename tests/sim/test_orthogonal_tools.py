@@ -11,6 +11,7 @@ from pllonn.sim.icarus import run_bench
 from pllonn.sim.terminal import serve
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "design",
     [
@@ -27,6 +28,7 @@ def test_verilog_equals_the_model(design, tmp_path):
     run_bench([source], "filter_core", "filter_bench", tmp_path)
 
 
+@pytest.mark.slow
 def test_a_board_filters_as_the_model_does(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     np.savetxt("in.csv", np.random.default_rng(0).normal(size=(5, 3)))
@@ -47,6 +49,7 @@ def test_fm_experiment(cli, tmp_path):
     assert snr[100] < 25 < snr[1000] < 39 < snr[10000]
 
 
+@pytest.mark.slow
 def test_hold_range_experiment_is_the_same_on_gateware(cli, tmp_path):
     measured = cli.json("experiment", "hold-range", "-o", tmp_path, "--trials", 30)["measured"]
     inside, locked = np.array(measured["largest_output"]) < 1, measured["locked"]

@@ -18,6 +18,8 @@ from pllonn.sim.cxxrtl.deposit import DepositingDriver
 from pllonn.sim.rtl import RtlEngine
 from pllonn.sim.scoreboard import compare
 
+pytestmark = pytest.mark.slow
+
 CHOICES = {"build": "lean", "fold": 5, "columns": 2}
 DESIGN = Design(23, **CHOICES)
 REGISTERS = core_registers(DESIGN)
