@@ -50,12 +50,8 @@ from .patterns import Patterns as Patterns, flip as flip, random_patterns as ran
 from .patterns.pictures import Fitting as Fitting
 from .patterns.unknown import hide as hide
 from .plots.lattice import plot_lattice as plot_lattice
-from .program import (
-    Program as Program,
-    plan as plan,
-    registers_for as registers_for,
-    wanted_design as wanted_design,
-)
+from .program import Program as Program, plan as plan, registers_for as registers_for
+from .program.choice import wanted_design as wanted_design
 from .program.records import Engine as Engine
 from .registers import Command as Command, core_registers as core_registers
 from .runs.results import Runs as Runs, Trace as Trace

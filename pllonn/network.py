@@ -36,6 +36,7 @@ from pllonn.patterns.pictures import Fitting
 from pllonn.patterns.unknown import as_partial, with_nan
 from pllonn.program import Program, plan
 from pllonn.program.hidden import Hidden
+from pllonn.program.weights import as_weights
 from pllonn.runs.quantise import quantise_matrix, weight_limit
 from pllonn.settings import Delay, Settings, Spread
 from pllonn.types import FilePath, Progress, Shape, Spins, Weights, no_progress
@@ -83,6 +84,7 @@ class Network:
     def __post_init__(self) -> None:
         require_unmasked("weights", self.weights)
         require_unmasked("patterns", self.patterns)
+        object.__setattr__(self, "weights", as_weights(self.weights))
         object.__setattr__(self, "classes", as_classes(self.classes, len(self.names)))
         neurons, limit = self.pixels + len(self.hidden or ()), weight_limit(self.weight_bits)
         _check_size(neurons, self.names, dense=isinstance(self.weights, np.ndarray))

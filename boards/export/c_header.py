@@ -10,8 +10,9 @@ from pllonn.boards.export.c_wires import wires_upload
 from pllonn.boards.export.register_text import register_macros
 from pllonn.design import SQUARE_WAVE, Block, Design
 from pllonn.errors import InputError
-from pllonn.program import Program, exact_gains, plan
+from pllonn.program import Program, plan
 from pllonn.program.hidden import Hidden
+from pllonn.program.register_values import exact_gains
 from pllonn.registers import Mode
 from pllonn.settings import Settings
 from pllonn.state import TRIM_WORDS

@@ -10,7 +10,7 @@ from pllonn.engines import EngineChoice, open_engine
 from pllonn.lab.trials import score
 from pllonn.memory.scoring import Score
 from pllonn.network import Network
-from pllonn.program import wanted_design
+from pllonn.program.choice import wanted_design
 from pllonn.settings import Settings, extremes
 from pllonn.sim.theory import dynamics
 from pllonn.sim.theory.clusters import SAME_FREQUENCY

@@ -23,7 +23,7 @@ from pllonn.memory import delay_aware
 from pllonn.memory.scoring import Score, require_patterns, require_share
 from pllonn.network import Network
 from pllonn.patterns import flip as flip_pixels
-from pllonn.program import wanted_design
+from pllonn.program.choice import wanted_design
 from pllonn.settings import Settings, Spread
 from pllonn.types import FilePath, Progress, no_progress
 from pllonn.wire_delays import MOST_DEGREES, WireDelays

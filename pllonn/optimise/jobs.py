@@ -10,8 +10,9 @@ from pllonn.errors import InputError, require_within
 from pllonn.optimise.problems import Ising, require_size
 from pllonn.optimise.scaling import LEAST_BITS, MOST_BITS, Scaled, scaled_to
 from pllonn.optimise.schedule import Rule, rule_for
-from pllonn.program import Program, with_array_for
+from pllonn.program import Program
 from pllonn.program.anneal import plan_anneal
+from pllonn.program.choice import with_array_for
 from pllonn.program.records import Engine
 from pllonn.settings import MAX_PERIODS, MAX_RESTARTS
 from pllonn.types import Spins

@@ -57,6 +57,8 @@ def as_spins(values: ArrayLike, what: str = "patterns") -> Spins:
     if array.dtype.kind not in "biuf":
         if array.size and isinstance(array.flat[0], str | PathLike):
             raise InputError(f"{what} must be numbers, not text; read_{what} reads them from files")
+        if array.size and hasattr(array.flat[0], "nnz"):
+            raise InputError(f"{what} must be dense, not scipy.sparse: call toarray() on them")
         raise InputError(f"{what} must be numbers, not {array.dtype.name}")
     black = array == 1
     if not ((black | (array == 0)).all() or (black | (array == -1)).all()):

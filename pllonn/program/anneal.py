@@ -4,7 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pllonn.design import Block, Design
-from pllonn.program import Program, checked_registers, require_room
+from pllonn.program import Program
+from pllonn.program.fit import require_room
+from pllonn.program.register_values import checked_registers
+from pllonn.program.weights import as_weights
 from pllonn.registers import Mode, split_score
 from pllonn.types import Weights
 
@@ -28,6 +31,7 @@ def plan_anneal(
     ``pull`` and ``pull_step`` go in the registers ``dither`` and ``cooling``, and the rest in those
     of their own names. Refuses whatever the design cannot do.
     """
+    weights = as_weights(weights)
     shape, fields = (len(seeds), weights.shape[0]), np.asarray(biases, np.int64)
     require_room(weights, design, Block.ANNEALER, fields)
     mode = Mode.PHASE_DOMAIN

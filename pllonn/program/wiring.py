@@ -1,14 +1,17 @@
 """A network as lists of wires: their delays in ticks, and the room that they take in a core."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pllonn.design import Design
 from pllonn.errors import InputError
+from pllonn.program.weights import as_weights
+from pllonn.settings import PerNeuron, Settings, extremes
 from pllonn.types import Integers, Weights
+from pllonn.wire_delays import WireDelays
 
 
 class Wiring(NamedTuple):
@@ -40,10 +43,24 @@ class Wiring(NamedTuple):
         return max(int(np.max(each)) for each in (wires, self.feedback) if each is not None)
 
 
-def wiring_in_ticks(
-    weights: Weights, delays: Any, feedback: ArrayLike | None, ticks: int
+def wiring_for(weights: Weights | Wiring, settings: Settings) -> Wiring:
+    """The weights with these settings' wires and feedback. A job may work this out just once."""
+    if isinstance(weights, Wiring):
+        return weights
+    weights, delay, stored = (
+        as_weights(weights),
+        settings.delay,
+        settings.correction_used == "stored",
+    )
+    if stored and settings.feedback is None:
+        raise InputError("the stored correction needs a network from `train --delay MATRIX`")
+    delays = delay.fitted(weights) if isinstance(delay, WireDelays) else None
+    return _in_ticks(weights, delays, settings.feedback if stored else None, settings.ticks)
+
+
+def _in_ticks(
+    weights: Weights, delays: WireDelays | None, feedback: ArrayLike | None, ticks: int
 ) -> Wiring:
-    """Round the degrees of a matrix of delays, dense or scipy.sparse, and of feedback delays."""
     neurons = weights.shape[0]
     if feedback is not None:
         if np.shape(feedback) != (neurons,):
@@ -51,14 +68,11 @@ def wiring_in_ticks(
         feedback = _whole_ticks(feedback, ticks)
     if delays is None:
         return Wiring(weights, feedback=feedback)
-    if np.shape(delays) != weights.shape:
-        raise InputError(f"delays of shape {np.shape(delays)} do not fit {neurons} neurons")
     wires = wire_list(weights)
     if not wires.nnz:
         return Wiring(weights, feedback=feedback)
     counts, shared = np.diff(wires.indptr), np.zeros(neurons, np.int64)
-    table = delays.tocsr() if hasattr(delays, "nnz") else np.asarray(delays)
-    late = _whole_ticks(np.ravel(table[np.repeat(range(neurons), counts), wires.indices]), ticks)
+    late = _whole_ticks(delays.at(np.repeat(np.arange(neurons), counts), wires.indices), ticks)
     # A tap's delay is added to the feedback's by calibration, and a chosen one is already whole.
     if feedback is None:
         shared[counts > 0] = np.minimum.reduceat(late, wires.indptr[:-1][counts > 0])
@@ -66,6 +80,22 @@ def wiring_in_ticks(
     if late.any():
         return Wiring(wires, late, shared, feedback)
     return Wiring(weights, None, shared, feedback)
+
+
+def tap_delay(settings: Settings) -> PerNeuron:
+    """The degrees that the settings give to each neuron, rather than to each wire."""
+    return 0.0 if isinstance(settings.delay, WireDelays) else settings.delay
+
+
+def sample_ticks(settings: Settings) -> int:
+    matched = settings.correction_used == "sampled" and settings.matched
+    return int(nearest(settings.ticks / settings.divide)) if matched else 0
+
+
+def longest_delay(settings: Settings, wiring: Wiring) -> int:
+    late = int(nearest(extremes(tap_delay(settings))[1] * settings.ticks / 360)) + wiring.longest
+    chosen = 0 if wiring.feedback is None else int(wiring.feedback.max())
+    return max(late, sample_ticks(settings) + chosen)
 
 
 def wire_list(weights: Weights) -> Weights:
@@ -109,4 +139,8 @@ def _whole_ticks(degrees: ArrayLike, ticks: int) -> Integers:
     values = np.asarray(degrees, dtype=float)
     if not ((values >= 0) & (values <= 36000)).all():
         raise InputError("delays of wires and of feedback must be from 0 to 36000 degrees")
-    return np.floor(values * ticks / 360 + 0.5).astype(np.int64)
+    return nearest(values * ticks / 360)
+
+
+def nearest(values: ArrayLike) -> Integers:
+    return np.floor(np.asarray(values) + 0.5).astype(np.int64)

@@ -10,8 +10,12 @@ from pllonn.engines import EngineChoice, open_engine
 from pllonn.errors import InputError, require_within
 from pllonn.files.couplings import as_couplings, is_graph
 from pllonn.patterns import require_unmasked
-from pllonn.program import Program, exact_gains, plan, wanted_design
+from pllonn.program import Program, plan
+from pllonn.program.choice import wanted_design
 from pllonn.program.records import Engine, Records
+from pllonn.program.register_values import exact_gains
+from pllonn.program.weights import as_weights
+from pllonn.program.wiring import wiring_for
 from pllonn.registers import Mode
 from pllonn.runs.drift import drift_between, leading_groups, lone_neurons_agree
 from pllonn.runs.quantise import quantise_matrix
@@ -70,14 +74,15 @@ def run(
     for what, values in (("weights", weights), ("probes", probes), ("phases", phases)):
         require_unmasked(what, values)
     weights, settings, notes = _as_matrix(weights, settings, weight_bits)
-    weights, spins = _checked(weights, probes)
+    spins = _checked_probes(probes, weights)
     if isinstance(settings.delay, WireDelays):
         settings = replace(settings, delay=(wires := settings.delay.fitted(weights)))
         notes += wires.notes
+    wiring = wiring_for(weights, settings)
     with open_engine(engine) as engine:
-        design = engine.core_for(wanted_design(weights, settings, weight_bits))
+        design = engine.core_for(wanted_design(wiring, settings, weight_bits))
         phases, held = checked_phases(phases, spins), _checked_hold(held, release, spins)
-        program = plan(weights, spins, settings, design, phases, held=held, release=release)
+        program = plan(wiring, spins, settings, design, phases, held=held, release=release)
         program = _with_stops(program, settings, detail, trace_every)
         records = engine.execute(program, one_of_many(progress, len(spins)))
 
@@ -122,7 +127,7 @@ def _as_matrix(
 ) -> tuple[Weights, Settings, tuple[str, ...]]:
     """A graph's integer weights, the settings with its delays, and notes on both."""
     if not (is_graph(weights) or (hasattr(weights, "nnz") and weights.dtype.kind in "bf")):
-        return weights.tocsr() if hasattr(weights, "nnz") else weights, settings, ()
+        return as_weights(weights), settings, ()
     graph = as_couplings(weights)
     # Whole numbers stay as they are if any core could hold them.
     weights, error = quantise_matrix(graph.matrix, bits or 16)
@@ -132,18 +137,13 @@ def _as_matrix(
     return weights, settings.by_default(graph.delay), graph.notes + rounded
 
 
-def _checked(weights: Weights, probes: ArrayLike) -> tuple[Weights, Spins]:
-    weights = weights if hasattr(weights, "nnz") else np.asarray(weights)
-    if weights.ndim != 2 or weights.shape[0] != weights.shape[1]:
-        raise InputError(f"weights must be a square matrix, not of shape {weights.shape}")
-    if weights.dtype.kind not in "iu":
-        raise InputError(f"weights must be integers, not {weights.dtype}: quantise them first")
+def _checked_probes(probes: ArrayLike, weights: Weights) -> Spins:
     spins = np.atleast_2d(probes)
     if spins.ndim != 2 or spins.shape[1] != weights.shape[0] or not len(spins):
         raise InputError(f"probes of shape {spins.shape} do not fit {weights.shape[0]} neurons")
     if not ((spins == 1) | (spins == -1)).all():
         raise InputError("probes must hold only 1 and -1")
-    return weights, spins
+    return spins
 
 
 def checked_phases(phases: ArrayLike | None, probes: Spins) -> Floats | None:

@@ -12,7 +12,8 @@ from pllonn.engines import open_engine, open_filter_engine
 from pllonn.network import Network
 from pllonn.orthogonal.design import FilterDesign
 from pllonn.patterns import flip
-from pllonn.program import Program, wanted_design
+from pllonn.program import Program
+from pllonn.program.choice import wanted_design
 from pllonn.program.records import Engine
 from pllonn.scripts import options
 from pllonn.scripts.options.filters import filter_core_options

@@ -17,7 +17,7 @@ from pllonn.errors import InputError
 from pllonn.network import Network
 from pllonn.orthogonal.design import FilterDesign
 from pllonn.patterns import flip, random_patterns
-from pllonn.program import wanted_design
+from pllonn.program.choice import wanted_design
 from pllonn.program.wiring import degrees, least_wires, wires_needed
 from pllonn.scripts.options import Command, design_options, given_header
 from pllonn.scripts.options.filters import filter_core_options

@@ -12,7 +12,8 @@ from scipy import sparse
 
 from pllonn import Design, InputError, Settings, run, train
 from pllonn.patterns import flip, random_patterns
-from pllonn.program import plan, wanted_design
+from pllonn.program import plan
+from pllonn.program.choice import wanted_design
 from pllonn.program.wiring import wire_list
 from pllonn.sim.model import ModelEngine
 from pllonn.sim.model.wires import DelayedSums, crossings
