@@ -3,12 +3,13 @@
 from typing import Any
 
 from amaranth.build import Platform
-from amaranth.hdl import ClockDomain, ClockSignal, Module, Mux, ResetSignal, Signal
+from amaranth.hdl import Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from pllonn.bus import ADDRESS_BITS
 from pllonn.hdl.bus import BUS, BusPort
+from pllonn.hdl.packaging import PackagedCore
 
 AXI_ADDRESS_BITS = ADDRESS_BITS + 2
 OKAY, SLVERR = 0b00, 0b10
@@ -89,7 +90,7 @@ class AxiBridge(wiring.Component):
         return m
 
 
-class AxiCore(wiring.Component):
+class AxiCore(PackagedCore):
     """A core as vendors' tools expect it, with port names from which they infer the interface.
 
     Members
@@ -99,42 +100,18 @@ class AxiCore(wiring.Component):
         Synchronous and active low; one cycle is enough.
     s_axi_awaddr, s_axi_awvalid, ...
         The members of ``AXI4_LITE``.
-    irq : Out(1)
-        The core's ``done``: high from the end of a run until it is acknowledged or another starts.
-    locked, outputs, inputs
-        The core's own; it may have no ``inputs``.
+    irq, locked, ...
+        See ``PackagedCore``.
     """
 
     aclk: Signal
     aresetn: Signal
-    irq: Signal
-    locked: Signal
-    outputs: Signal
-    inputs: Signal
 
     def __init__(self, core: Any) -> None:
-        self._core = core
         axi = {f"s_axi_{name}": member.flip() for name, member in AXI4_LITE.members.items()}
-        status = {"irq": Out(1), "locked": Out(1), "outputs": Out(len(core.outputs))}
-        if hasattr(core, "inputs"):
-            status["inputs"] = In(len(core.inputs))
-        super().__init__({"aclk": In(1), "aresetn": In(1), **axi, **status})
+        super().__init__(core, {"aclk": In(1), "aresetn": In(1), **axi})
 
     def elaborate(self, platform: Platform | None) -> Module:
-        m = Module()
-        m.domains.sync = ClockDomain("sync", local=True)
-        m.d.comb += [ClockSignal().eq(self.aclk), ResetSignal().eq(~self.aresetn)]
-        m.submodules.core = core = self._core
-        m.submodules.bridge = bridge = AxiBridge()
-        wiring.connect(m, bridge.bus, core.bus)
-        for name, member in AXI4_LITE.members.items():
-            outer, inner = getattr(self, f"s_axi_{name}"), getattr(bridge.axi, name)
-            m.d.comb += inner.eq(outer) if member.flow is Out else outer.eq(inner)
-        m.d.comb += [
-            self.irq.eq(core.done),
-            self.locked.eq(core.locked),
-            self.outputs.eq(core.outputs),
-        ]
-        if hasattr(core, "inputs"):
-            m.d.comb += core.inputs.eq(self.inputs)
-        return m
+        bridge = AxiBridge()
+        ports = {f"s_axi_{name}": getattr(bridge.axi, name) for name in AXI4_LITE.members}
+        return self._assemble(bridge, ports, self.aclk, ~self.aresetn)

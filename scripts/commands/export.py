@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from pllonn.boards.export import DEFAULT_NAME, export
+from pllonn.boards.export import BUSES, DEFAULT_BUS, DEFAULT_NAME, export
 from pllonn.scripts.options import json_option, settings_options
 from pllonn.scripts.options.cores import CoreRequest, core_options, probe_option
 from pllonn.scripts.options.paths import output_folder
@@ -22,6 +22,13 @@ from pllonn.settings import Settings
     help="Folder for NAME.v, NAME.h and NAME.md.",
 )
 @click.option("--name", default=DEFAULT_NAME, show_default=True, help="Name of the top module.")
+@click.option(
+    "--bus",
+    type=click.Choice(list(BUSES), case_sensitive=False),
+    default=DEFAULT_BUS,
+    show_default=True,
+    help="The port through which software reaches the registers.",
+)
 @core_options
 @probe_option
 @settings_options
@@ -31,18 +38,19 @@ def command(
     net: Path | None,
     output: Path,
     name: str,
+    bus: str,
     probe: Path | None,
     settings: Settings,
     as_json: bool,
 ) -> None:
-    """Write a core as Verilog with an AXI4-Lite port, with its register table and C header.
+    """Write a core as Verilog with a bus port, with its register table and C header.
 
     The header applies the settings given here. With NET, the core has its size, and starts out
     holding its weights, a probe and those settings.
     """
     source = request.source(settings, probe)
     hidden = request.network.hidden if request.network else None
-    files = export(source, output, name=name, settings=settings, hidden=hidden)
+    files = export(source, output, name=name, bus=bus, settings=settings, hidden=hidden)
     if as_json:
         paths = {key: str(value) for key, value in asdict(files).items()}
         print_json(paths | {"design": asdict(source.design)})
