@@ -26,6 +26,7 @@ from .hdl.axi import AxiCore as AxiCore
 from .hdl.core import Core as Core
 from .hdl.detectors import Detector as Detector
 from .hdl.loop_filter import LoopFilter as LoopFilter
+from .hdl.wishbone import WishboneCore as WishboneCore
 from .lab.analysis import PatternAnalysis as PatternAnalysis, analyze as analyze
 from .lab.sweeps import Sweep as Sweep, sweep as sweep
 from .memory.evaluation import Evaluation as Evaluation, evaluate as evaluate
