@@ -63,6 +63,11 @@ class Blueprint:
     def identification(self) -> dict[str, int]:
         return network_map.identification(self.design)
 
+    def reset_values(self) -> dict[str, int]:
+        """What the registers read as after reset. Any that is not named reads as 0."""
+        status = {"status": int(network_map.Status.LOADED)} if self.preload else {}
+        return self.identification() | status | self.make().reset_values()
+
     def describe(self) -> str:
         design = self.design
         own = "".join(f", own {slot.replace('_', ' ')}" for slot in self.slots)

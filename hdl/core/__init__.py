@@ -86,7 +86,7 @@ class Core(wiring.Component):
         m = Module()
         design, preload, kind = self.design, self._preload, array_kind(self.design)
         m.submodules.registers = registers = RegisterFile(
-            core_registers(design), init=self._reset_values() | {"pace": self._pace}
+            core_registers(design), init=self.reset_values()
         )
         m.submodules.sequencer = sequencer = Sequencer(design)
         m.submodules.upload = upload = Upload(
@@ -135,7 +135,11 @@ class Core(wiring.Component):
         self._show_outputs(m, array)
         return m
 
-    def _reset_values(self) -> dict[str, int]:
+    def reset_values(self) -> dict[str, int]:
+        """What the read-write registers hold after reset. Any that is not named holds 0."""
+        return self._first_settings() | {"pace": self._pace}
+
+    def _first_settings(self) -> dict[str, int]:
         if self._preload:
             seeded = self.design.has(Block.JITTER | SCORING)
             return self._preload.registers | {"seed": int(self._preload.seeds[0]) if seeded else 0}

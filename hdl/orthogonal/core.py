@@ -52,9 +52,7 @@ class FilterCore(wiring.Component):
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        design = self.design
-        init = {"window": 1, "ring": 1, "lock_ticks": 512}
-        init |= {"active_blocks": 1, "active_channels": design.channels}
+        design, init = self.design, self.reset_values()
         m.submodules.registers = file = RegisterFile(filter_registers(design), init=init)
         array = ParallelBlocks if design.array == "parallel" else SerialBlocks
         m.submodules.blocks = blocks = array(design)
@@ -74,6 +72,11 @@ class FilterCore(wiring.Component):
         self._sequence(m, file, blocks)
         self._flag_locks(m, file, blocks)
         return m
+
+    def reset_values(self) -> dict[str, int]:
+        """What the read-write registers hold after reset. Any that is not named holds 0."""
+        used = {"active_blocks": 1, "active_channels": self.design.channels}
+        return used | {"window": 1, "ring": 1, "lock_ticks": 512}
 
     def _sequence(self, m: Module, file: RegisterFile, blocks: Blocks) -> None:
         values = file.values
