@@ -75,7 +75,7 @@ _ICEBREAKER = Board(
     scope_pins="4 2 47 45 3 48 46 44",  # PMOD 1A
     output_pins="4 2 47 45 3 48 46 44",
     input_pins="43 38 34 31 42 36 32 28",  # PMOD 1B
-    clock_mhz={"full": 21, "ising": 21, "lean": 24, "filter": 18},
+    clock_mhz={"full": 21, "ising": 21, "lab": 21, "lean": 24, "filter": 18},
     bridge=HIGH_SPEED,
     flasher="iceprog",
 )
@@ -85,7 +85,7 @@ _TANG_NANO_9K = Board(
     "amaranth_boards.tang_nano_9k:TangNano9kPlatform",
     PARTS["gw1nr-9"],
     scope_pins="25 26 27 28 29 30",
-    clock_mhz={"full": 18, "multiplier": 18},
+    clock_mhz={"full": 18, "multiplier": 18, "lab": 18},
     bridge=FULL_SPEED,  # A microcontroller that acts as an FT2232D.
     flasher="openFPGALoader -b tangnano9k -f",
     # Their bank has 1.8 V, as litex-boards says; amaranth-boards says 3.3 V.
@@ -101,7 +101,7 @@ def _ulx3s(size: int) -> Board:
         scope_pins="B11 A10 A9 B9 A7 C8 C6 A6",  # GP0 to GP7
         output_pins="B11 A10 A9 B9 A7 C8 C6 A6 A4 A2 C4",  # GP0 to GP10
         input_pins="C11 A11 B10 C10 A8 B8 C7 B6 A5 B1 B4",  # GN0 to GN10
-        clock_mhz={"full": 50, "multiplier": 50, "ising": 50, "lean": 80},
+        clock_mhz={"full": 50, "multiplier": 50, "ising": 50, "lean": 80, "lab": 70},
         bridge=FULL_SPEED,
         flasher="openFPGALoader -b ulx3s -f",
         # While its GPIO0 is low, the ESP32's stock firmware loads a bitstream of its own. That is
@@ -121,7 +121,7 @@ def _arty_a7(size: int) -> Board:
         scope_pins="G13 B11 A11 D12 D13 B18 A18 K16",  # PMOD JA
         output_pins="G13 B11 A11 D12 D13 B18 A18 K16",
         input_pins="D4 D3 F4 F3 E2 D2 H2 G2",  # PMOD JD
-        clock_mhz={"full": 50, "multiplier": 50, "ising": 50, "filter": 50},
+        clock_mhz={"full": 50, "multiplier": 50, "ising": 50, "lab": 50, "filter": 50},
         bridge=HIGH_SPEED,
         flasher=f"openFPGALoader -b arty_a7_{size}t -f",
     )

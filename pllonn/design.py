@@ -42,6 +42,7 @@ DRIFT_LEAK_SHIFT, PROPORTIONAL_SHIFT = 5, 3
 START_TAPS = (31, 28)
 # With these, a recall takes under four clocks for each neuron, however many there are.
 _LANES, _TWO_COLUMN_NEURONS = 64, 96
+_CARRYING_LANES = 8
 # The wires array's lanes, by default and at most, and the rows that come with a block RAM.
 _WIRE_LANES, MAX_WIRE_LANES, _BLOCK_ROWS = 8, 64, 512
 
@@ -106,6 +107,7 @@ BUILDS = {
     "ising": Build(Block.ANNEALER, phase_bits=12, turn_bits=4),
     "lean": Build(Block.SLIP_FREE_PFD, phase_bits=12, turn_bits=4),
     "multiplier": Build(Block.MULTIPLIER | _LABORATORY, phase_bits=28, turn_bits=12),
+    "lab": Build(Block.SLIP_FREE_PFD | _LABORATORY, phase_bits=20, turn_bits=12),
 }
 
 
@@ -259,6 +261,15 @@ class Design:
     def vectors(self) -> int:
         """The most vectors of outputs that are in the array at once."""
         return self.lag if self.has(SQUARE_WAVE) else 1
+
+    @property
+    def carries_sums(self) -> bool:
+        """Whether the event array finds a run's first sums from the last sums of the run before.
+
+        That halves their cost, which counts only in a core with many neurons and many lanes.
+        """
+        large = self.neurons > _LANES * self.columns and self.lanes >= _CARRYING_LANES
+        return self.array == "event" and self.has(SQUARE_WAVE) and large
 
     @property
     def pipelined(self) -> bool:

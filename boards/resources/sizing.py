@@ -22,8 +22,8 @@ _SHORTFALL = 1.12
 LANE_SHARE = 0.18
 
 # Logic in the ECP5's LUTs, fitted to synthesis.
-_CONTROL_LUTS = {"full": 1650, "multiplier": 1500, "ising": 1300, "lean": 800}
-_LANE_LUTS = {"full": 1200, "multiplier": 1200, "ising": 300, "lean": 200}
+_CONTROL_LUTS = {"full": 1650, "multiplier": 1500, "ising": 1300, "lean": 800, "lab": 1200}
+_LANE_LUTS = {"full": 1200, "multiplier": 1200, "ising": 300, "lean": 200, "lab": 850}
 _LINK_LUTS, _LINK_RAMS = 700, 2
 
 

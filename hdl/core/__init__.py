@@ -22,6 +22,7 @@ from pllonn.hdl.core.neurons import Neurons
 from pllonn.hdl.core.outside import OutsidePins
 from pllonn.hdl.core.scorer import Scorer
 from pllonn.hdl.core.sequencer import Sequencer
+from pllonn.hdl.core.side_port import NeuronScan, Side, side_signature
 from pllonn.hdl.core.state_port import StatePort
 from pllonn.hdl.core.timebase import Schedule
 from pllonn.hdl.core.upload import Upload
@@ -59,6 +60,8 @@ class Core(wiring.Component):
     inputs : In(len(design.outside))
         If there are outside neurons: their square waves, which are synchronized here. Such a core
         must keep time, so after reset it makes a tick every ``pace`` clocks, or as often as it can.
+    side : In(side_signature(design))
+        With ``side_port``: the short cuts for a block that runs the core without a host.
     """
 
     bus: BusPort
@@ -66,9 +69,16 @@ class Core(wiring.Component):
     locked: Signal
     outputs: Signal
     inputs: Signal
+    side: Side
 
     def __init__(
-        self, design: Design, *, preload: Program | None = None, pace: int = 0, **slots: Any
+        self,
+        design: Design,
+        *,
+        preload: Program | None = None,
+        pace: int = 0,
+        side_port: bool = False,
+        **slots: Any,
     ) -> None:
         design.require_buildable()
         if preload and preload.design != design:
@@ -79,6 +89,8 @@ class Core(wiring.Component):
         if design.outside:
             members["inputs"] = In(len(design.outside))
             pace = pace or array_kind(design).slowest_tick()
+        if side_port:
+            members["side"] = In(side_signature(design))
         self._pace = pace
         super().__init__(members)
 
@@ -122,6 +134,8 @@ class Core(wiring.Component):
             sequencer.sums_valid.eq(array.valid),
             values.ticks.eq(sequencer.ticks),
         ]
+        if design.carries_sums:
+            m.d.comb += array.forget.eq(values.active != registered(m, values.active))
         if design.delays_wires:
             m.d.comb += array.calibrate.eq(sequencer.beats.calibrate)
         self._obey(m, registers, sequencer, upload)
@@ -131,8 +145,18 @@ class Core(wiring.Component):
             self._detect_lock(m, registers, sequencer, bank)
         if design.has(SCORING):
             self._cool(m, registers, sequencer, bank)
-        self._keep_answer(m, registers, sequencer, bank)
+        answer = self._keep_answer(m, registers, sequencer, bank)
         self._show_outputs(m, array)
+        if hasattr(self, "side"):
+            m.d.comb += [
+                self.side.active.eq(values.active),
+                self.side.loaded.eq(upload.loaded),
+                self.side.idle.eq(sequencer.idle),
+                self.side.stepping.eq(sequencer.beats.stepping & ~sequencer.idle),
+                self.side.answer_write.eq(answer.writes),
+                self.side.answer_slot.eq(answer.beats.slot),
+                self.side.answer_bits.eq(answer.bits),
+            ]
         return m
 
     def reset_values(self) -> dict[str, int]:
@@ -182,6 +206,16 @@ class Core(wiring.Component):
         for lane, state in enumerate(port.states):
             m.d.comb += state.eq(bank.states[lane])
             m.d.comb += bank.trim_writes[lane].eq(port.trim_writes[lane])
+        if not hasattr(self, "side"):
+            return
+        # Both give zeros between their accesses.
+        m.submodules.scan = scan = NeuronScan(self.design)
+        wiring.connect(m, wiring.flipped(self.side.scan), scan.port)
+        m.d.comb += sequencer.idle_slot.eq(port.slot | scan.slot)
+        m.d.comb += [scan.bus_data.eq(port.trim.write_data), bank.trim_data.eq(scan.trim_data)]
+        for lane, phase in enumerate(scan.phases):
+            m.d.comb += phase.eq(bank.states[lane])
+            m.d.comb += bank.trim_writes[lane].eq(port.trim_writes[lane] | scan.trim_writes[lane])
 
     def _detect_lock(
         self, m: Module, registers: RegisterFile, sequencer: Sequencer, bank: Bank
@@ -220,7 +254,7 @@ class Core(wiring.Component):
 
     def _keep_answer(
         self, m: Module, registers: RegisterFile, sequencer: Sequencer, bank: Bank
-    ) -> None:
+    ) -> FoundBits:
         """Store the judged outputs: on every tick or, when annealing, on each that scores best."""
         design, values, windows = self.design, registers.values, registers.windows
         m.submodules.answer = answer = FoundBits(design)
@@ -228,7 +262,7 @@ class Core(wiring.Component):
         if not design.has(SCORING):
             wiring.connect(m, sequencer.beats, answer.beats)
             m.d.comb += [answer.keep.eq(1), answer.bits.eq(bank.judged)]
-            return
+            return answer
         m.submodules.scorer = scorer = Scorer(design)
         wiring.connect(m, sequencer.beats, scorer.beats)
         wiring.connect(m, delayed(m, sequencer.beats, design, scorer.latency), answer.beats)
@@ -247,6 +281,7 @@ class Core(wiring.Component):
         # All windows have one address, so a second view needs no more than this.
         with m.If(windows.best.valid):
             m.d.comb += answer.window.valid.eq(1)
+        return answer
 
     def _show_outputs(self, m: Module, array: SynapseArray) -> None:
         """Nothing else reads these flip-flops, so synthesis keeps only those that are wired up."""

@@ -146,13 +146,17 @@ class FoundBits(wiring.Component):
             | {"keep": In(1), "bits": In(design.lanes)}
         )
 
+    @property
+    def writes(self) -> Value:
+        return self.beats.advance & self.beats.stepping & self.keep
+
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         m.submodules.store = store = self._store
         beats, window = self.beats, self.window
         m.d.sync += window.ready.eq(window.valid & ~window.ready)
         m.d.comb += [
-            store.write.eq(beats.advance & beats.stepping & self.keep),
+            store.write.eq(self.writes),
             store.write_index.eq(beats.slot),
             store.write_data.eq(self.bits),
             store.read.eq(1),

@@ -37,6 +37,8 @@ class SynapseArray(wiring.Component):
     clear : In(1)
         Drop every vector inside; ``valid`` is low from the next cycle, on which a vector may come.
         Given before each run. What the array delivers after an upload and before this is undefined.
+    forget : In(1)
+        Only if ``design.carries_sums``. Other neurons may be active after the next ``clear``.
     calibrate : In(1)
         Only if ``design.delays_wires``. If it is high from a clear on, every output rises at once:
         the first vector is taken as low and gives no sums, all others as high, and weights count
@@ -52,6 +54,7 @@ class SynapseArray(wiring.Component):
     weights: stream.Interface
     rewind: Signal
     clear: Signal
+    forget: Signal
     calibrate: Signal
     i: stream.Interface
     valid: Signal
@@ -70,5 +73,6 @@ class SynapseArray(wiring.Component):
                 "ready": In(1),
                 "sums": Out(signed(design.delivered_bits)).array(design.lanes),
             }
+            | ({"forget": In(1)} if design.carries_sums else {})
             | ({"calibrate": In(1)} if design.delays_wires else {})
         )

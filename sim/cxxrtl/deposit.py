@@ -5,6 +5,7 @@ import numpy as np
 from pllonn.boards.driver import Driver
 from pllonn.bus import Operation, Words
 from pllonn.program import Program
+from pllonn.registers import Command
 from pllonn.sim.cxxrtl.bus import CompiledBus
 
 
@@ -26,6 +27,9 @@ class DepositingDriver(Driver):
         if not memories:
             super()._upload(words)
             return
+        # The array must drop the sums that it carries. The read gives it time to.
+        command, status = self._registers["command"], self._registers["status"]
+        bus.transact([command.write(Command.UPLOAD), status.read()])
         for path, rows in memories.items():
             bus.deposit(f"array {path}", rows)
         bus.deposit("upload untouched", np.ones(1, np.uint32))

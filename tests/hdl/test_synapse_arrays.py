@@ -106,6 +106,7 @@ DESIGNS = [
     Design(21, build="ising", fold=1, columns=8),
     Design(35, weight_bits=3, fold=3, columns=2, lag=16),
     Design(67, weight_bits=2, build="lean", fold=8, columns=1),
+    Design(66, weight_bits=2, fold=1, columns=1, lag=3),
     Design(2, array="parallel", weight_bits=16),
     Design(10, array="parallel", lag=3),
     Design(13, array="parallel", weight_bits=3, build="lean"),
@@ -130,5 +131,38 @@ def test_sums_equal_the_matrix_product(design):
         await exchange(ctx, array, first, wanted=2)
         sums, _ = await exchange(ctx, array, second, rng)
         assert sums == expected_sums(design, uploaded, second)
+
+    simulate(array, bench)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lag", [3, 4])
+def test_first_sums_follow_from_those_of_the_run_before(lag):
+    design = Design(67, weight_bits=2, build="lean", fold=5, columns=1, lag=lag)
+    rng = np.random.default_rng(lag)
+    weights = random_weights(design, rng)
+    array = EventArray(design, weights=weights)
+
+    async def run(ctx, vectors, *, then_wait):
+        """Halt with the array full, as a core does. Gives the clocks taken."""
+        wanted = len(vectors) - lag
+        sums, clocks = await exchange(ctx, array, vectors, wanted=wanted)
+        assert sums == expected_sums(design, weights, vectors[:wanted])
+        for _ in range(then_wait):
+            await ctx.tick()
+        return clocks
+
+    async def bench(ctx):
+        nonlocal weights
+        for pause in (0, 3, 8, 20, 100, 100, 100):
+            await run(ctx, random_vectors(67, lag + rng.integers(1, 5), rng), then_wait=pause)
+        still = np.tile(rng.choice([-1, 1], 67), (lag + 1, 1))
+        await run(ctx, still, then_wait=50)
+        carried = await run(ctx, -still, then_wait=50)
+        await pulse(ctx, array.forget)
+        assert await run(ctx, still, then_wait=50) > carried + 50
+        weights = random_weights(design, rng)
+        await upload(ctx, array, upload_words(design, weights), rng)
+        await run(ctx, still, then_wait=0)
 
     simulate(array, bench)

@@ -25,6 +25,8 @@ class Accumulator(wiring.Component):
         Column 0 is subtracted; the weights count twice, as an edge from -1 to 1 does. Both are
         given after the tree's last level.
     clear : In(1)
+    add : In(1)
+        Only if ``gated``: this, and not ``advance``, lets the tree's result join ``total``.
     total : Out(signed(sum_bits))
     """
 
@@ -34,9 +36,11 @@ class Accumulator(wiring.Component):
     subtract: Signal
     double: Signal
     clear: Signal
+    add: Signal
     total: Signal
 
-    def __init__(self, *, weight_bits: int, sum_bits: int, columns: int) -> None:
+    def __init__(self, *, weight_bits: int, sum_bits: int, columns: int, gated: bool) -> None:
+        self._gated = gated
         super().__init__(
             {
                 **dict.fromkeys(("advance", "subtract", "double", "clear"), In(1)),
@@ -44,6 +48,7 @@ class Accumulator(wiring.Component):
                 "opposed": In(columns),
                 "total": Out(signed(sum_bits)),
             }
+            | ({"add": In(1)} if gated else {})
         )
 
     @staticmethod
@@ -66,6 +71,6 @@ class Accumulator(wiring.Component):
         m.d.comb += self.total.eq(total)
         with m.If(self.clear):
             m.d.sync += total.eq(0)
-        with m.Elif(self.advance):
+        with m.Elif(self.add if self._gated else self.advance):
             m.d.sync += total.eq(add_or_subtract(total, step, self.subtract))
         return m

@@ -26,9 +26,13 @@ class EventArray(SynapseArray):
     """Keep every sum in an accumulator, and add or subtract column ``j`` when output ``j`` toggles.
 
     Edges pass from the encoder through the weight banks to the accumulators, ``design.columns`` a
-    cycle. A vector takes a cycle for each such step, and at least one more than its beats; the
-    first after ``clear`` applies every active column. Its sums are then copied, and delivered while
-    the next vector's edges are applied. With no edges, they begin 8 to 14 cycles after it ends.
+    cycle. A vector takes a cycle for each such step, and at least one for each of its beats. Its
+    sums are then copied, and delivered while the next vector's edges are applied. With no edges,
+    they begin 7 to 14 cycles after it ends.
+
+    The first vector after ``clear`` applies every active column. But if ``design.carries_sums``,
+    and the accumulators hold a whole vector's sums, as they do soon after a halt, it applies only
+    the columns in which it differs from that one.
 
     ``weights``, where ``weights[i, j]`` is from ``j`` to ``i``, is what the memory holds at first.
     """
@@ -40,6 +44,7 @@ class EventArray(SynapseArray):
             WeightBank(design, init=columns[bank :: design.columns])
             for bank in range(design.columns)
         ]
+        self._adding = Signal()
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
@@ -62,8 +67,8 @@ class EventArray(SynapseArray):
             ]
         self._upload(m)
         steps = self._follow(m, encoder.o, advance)
-        totals = self._accumulate(m, steps, advance)
-        self._deliver(m, totals, steps, advance)
+        totals = self._accumulate(m, steps, advance, encoder)
+        self._deliver(m, totals, steps, advance, encoder)
         return m
 
     def _upload(self, m: Module) -> None:
@@ -115,7 +120,9 @@ class EventArray(SynapseArray):
                 m.d.sync += [later.unstarted.eq(1), later.last.eq(0)]
         return steps
 
-    def _accumulate(self, m: Module, steps: list[Any], advance: Signal) -> list[Value]:
+    def _accumulate(
+        self, m: Module, steps: list[Any], advance: Signal, encoder: EdgeEncoder
+    ) -> list[Value]:
         design, totals = self.design, list[Value]()
         opposed, subtract, double, clear = Signal(design.columns), Signal(), Signal(), Signal()
         for level, _, right in tree_adders(design.columns):
@@ -123,11 +130,17 @@ class EventArray(SynapseArray):
         m.d.comb += [
             subtract.eq(steps[-2].subtract),
             double.eq(steps[-2].double),
-            clear.eq(steps[-2].unstarted),
         ]
+        if design.carries_sums:
+            m.d.sync += clear.eq(self.clear & ~encoder.origin.known)
+        else:
+            m.d.comb += clear.eq(steps[-2].unstarted)
         for neuron in range(design.neurons):
             m.submodules[f"accumulator_{neuron}"] = accumulator = Accumulator(
-                weight_bits=design.weight_bits, sum_bits=design.sum_bits, columns=design.columns
+                weight_bits=design.weight_bits,
+                sum_bits=design.sum_bits,
+                columns=design.columns,
+                gated=design.carries_sums,
             )
             m.d.comb += [
                 accumulator.advance.eq(advance),
@@ -136,12 +149,21 @@ class EventArray(SynapseArray):
                 accumulator.double.eq(double),
                 accumulator.clear.eq(clear),
             ]
+            if design.carries_sums:
+                m.d.comb += accumulator.add.eq(self._adding)
             for weight, bank in zip(accumulator.weights, self._banks, strict=True):
                 m.d.comb += weight.eq(field_of(bank.tiles, neuron, design.weight_bits))
             totals.append(accumulator.total)
         return totals
 
-    def _deliver(self, m: Module, totals: list[Value], steps: list[Any], advance: Signal) -> None:
+    def _deliver(
+        self,
+        m: Module,
+        totals: list[Value],
+        steps: list[Any],
+        advance: Signal,
+        encoder: EdgeEncoder,
+    ) -> None:
         design, finished = self.design, steps[-1].last
         empty, negate, beat = Signal(init=1), Signal(), Signal(range(design.fold))
         deliver, last_slot = Signal(), Signal.like(beat)
@@ -149,20 +171,27 @@ class EventArray(SynapseArray):
             m.d.sync += last_slot.eq(self.i.payload.slot)
         last_beat = beat == last_slot
         m.d.comb += deliver.eq(~self.valid | self.ready)
-        next_empty = Mux(empty, ~finished, deliver & last_beat)
+        # Where vectors follow each other, the first sum goes out as the rest are copied.
+        seamless = design.vectors > 1
+        stays = ~finished | deliver & (last_slot == 0) if seamless else ~finished
+        next_empty = Mux(empty, stays, deliver & last_beat)
         m.d.sync += empty.eq(next_empty)
         with m.If(deliver):
-            m.d.sync += self.valid.eq(~empty)
+            m.d.sync += self.valid.eq(~empty | finished if seamless else ~empty)
         with m.If(empty):
-            m.d.sync += [negate.eq(steps[-1].negated), beat.eq(0)]
+            m.d.sync += [negate.eq(steps[-1].negated), beat.eq(deliver if seamless else 0)]
         with m.Elif(deliver):
             m.d.sync += beat.eq(beat + 1)
         with m.If(self.clear):
             m.d.sync += [empty.eq(1), self.valid.eq(0)]
         # A lone vector never waits. Otherwise this is worked out a cycle ahead, because every
         # register of the pipeline listens to it.
-        if design.vectors > 1:
-            m.d.sync += advance.eq(self.clear | next_empty | advance & ~steps[-2].last)
+        if seamless:
+            goes_on = next_empty | advance & ~steps[-2].last
+            m.d.sync += advance.eq(self.clear | goes_on)
+        if design.carries_sums:
+            m.d.sync += self._adding.eq(~self.clear & goes_on & ~steps[-3].unstarted)
+            self._carry(m, encoder.origin, steps[-1], taken=empty & finished, waiting=~advance)
 
         for lane, output in enumerate(self.sums):
             m.submodules[f"snapshot_{lane}"] = snapshot = Snapshot(design)
@@ -171,6 +200,15 @@ class EventArray(SynapseArray):
             m.d.comb += [
                 snapshot.capture.eq(empty),
                 snapshot.deliver.eq(deliver),
-                snapshot.negate.eq(negate),
+                snapshot.negate.eq(Mux(empty, steps[-1].negated, negate) if seamless else negate),
                 output.eq(snapshot.sum),
             ]
+
+    def _carry(self, m: Module, origin: Any, step: Any, *, taken: Value, waiting: Value) -> None:
+        """Tell the encoder which vector's sums, if any, wait in the accumulators."""
+        stale = Signal(init=1)
+        m.d.sync += stale.eq(self.rewind | self.forget | stale & ~self.clear)
+        with m.If(taken | self.clear):
+            m.d.sync += origin.page.eq(origin.page + 1)
+        m.d.comb += [origin.known.eq(waiting & ~stale), origin.negated.eq(step.negated)]
+        m.d.comb += origin.load.eq(self.clear)

@@ -35,12 +35,16 @@ class EdgeEncoder(wiring.Component):
     Output ``j`` is row ``j // columns`` of bank ``j % columns``. Each bank queues the beats in
     which it has edges, and works through them at its own pace until the vector ends. Every active
     output of the first vector after a reset is named. When most outputs toggle at once, the vector
-    counts as negated, so that only those which stayed are named. An edge is offered 2 to 4 cycles
+    counts as negated, so that only those which stayed are named. An edge is offered 2 to 5 cycles
     after its beat.
 
     Members
     -------
     i : In(output_beats(design))
+    origin : In
+        Only if ``design.carries_sums``. The last few vectors are kept, each on the next ``page``.
+        On ``load``, which comes with a reset, the vector before becomes the one on this page, if it
+        is ``known``. Its edges added up to it ``negated`` or not.
     o : Out(stream)
         For each bank, whether an edge was ``found``, its ``row`` and whether it ``fell``. For the
         vector, whether it is the ``first``, whether this is its ``last`` step, and whether the
@@ -48,6 +52,7 @@ class EdgeEncoder(wiring.Component):
     """
 
     i: stream.Interface
+    origin: Any
     o: stream.Interface
 
     def __init__(self, design: Design) -> None:
@@ -56,7 +61,11 @@ class EdgeEncoder(wiring.Component):
         self._row_bits = ceil_log2(-(-design.neurons // banks))
         per_bank = {"found": banks, "row": data.ArrayLayout(self._row_bits, banks), "fell": banks}
         edges = data.StructLayout({**per_bank, "first": 1, "last": 1, "negated": 1})
-        super().__init__({"i": In(output_beats(design)), "o": Out(stream.Signature(edges))})
+        members = {"i": In(output_beats(design)), "o": Out(stream.Signature(edges))}
+        if design.carries_sums:
+            origin = {"load": 1, "known": 1, "negated": 1, "page": ceil_log2(design.vectors)}
+            members["origin"] = In(wiring.Signature({n: Out(w) for n, w in origin.items()}))
+        super().__init__(members)
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
@@ -88,25 +97,22 @@ class EdgeEncoder(wiring.Component):
                 ),
                 step.fell[bank].eq(~tag.levels.bit_select(picked.index, 1)),
             ]
-        first = Signal(init=1)
+        first = Signal(init=1, reset_less=self._design.carries_sums)
         m.d.comb += [self.o.valid.eq(offered.any()), step.last.eq(ended.all())]
         m.d.comb += [step.first.eq(first), step.negated.eq(tag.negated)]
         with m.If(self.o.ready & step.last):
             m.d.sync += first.eq(0)
+        if self._design.carries_sums:
+            with m.If(self.origin.load):
+                m.d.sync += first.eq(~self.origin.known)
+                m.d.sync += negated.eq(self.origin.known & self.origin.negated)
         return m
 
     def _compare(self, m: Module) -> tuple[Value, Any, Value, Signal]:
         """Whether a beat is offered; it; its edges; and whether its vector counts as negated."""
-        design, valid, beat = self._design, self.i.valid, self.i.payload
-        previous: Memory[Any, Any] = Memory(shape=design.lanes, depth=design.fold, init=[])
-        m.submodules.previous = previous
-        before, after = previous.read_port(domain="comb"), previous.write_port()
-        m.d.comb += [before.addr.eq(beat.slot), after.addr.eq(beat.slot)]
-        m.d.comb += [after.data.eq(beat.levels), after.en.eq(valid)]
-        first, negated = Signal(init=1), Signal()
-        with m.If(valid & beat.last):
-            m.d.sync += first.eq(0)
-        toggles = beat.levels ^ before.data | first.replicate(design.lanes)
+        design = self._design
+        valid, beat, toggles, first = self._recalled(m) if design.carries_sums else self._toggles(m)
+        negated = Signal(reset_less=design.carries_sums)
         # Only square waves toggle all together.
         if design.lanes < LEAST_VOTERS or not design.has(SQUARE_WAVE):
             return valid, beat, toggles & beat.active, negated
@@ -119,6 +125,37 @@ class EdgeEncoder(wiring.Component):
         late = beat.shape()(registered(m, beat.as_value()))
         edges = (registered(m, toggles) ^ most.replicate(design.lanes)) & late.active
         return late_valid, late, edges, negated
+
+    def _toggles(self, m: Module) -> tuple[Value, Any, Value, Value]:
+        """Whether a beat is offered; it; its outputs that differ; whether all count as such."""
+        design, valid, beat, first = self._design, self.i.valid, self.i.payload, Signal(init=1)
+        before = self._previous(m, design.fold, beat.slot, beat.slot)
+        with m.If(valid & beat.last):
+            m.d.sync += first.eq(0)
+        return valid, beat, beat.levels ^ before | first.replicate(design.lanes), first
+
+    def _recalled(self, m: Module) -> tuple[Value, Any, Value, Value]:
+        """Likewise from the pages, and a cycle later, as their RAM is deeper."""
+        design, valid, beat, origin = self._design, self.i.valid, self.i.payload, self.origin
+        page, first = Signal.like(origin.page, reset_less=True), Signal(reset_less=True)
+        place = Cat(beat.slot, page)
+        before = self._previous(m, 1 << len(place), place, Cat(beat.slot, (page + 1)[:-1]))
+        with m.If(origin.load):
+            m.d.sync += [page.eq(origin.page), first.eq(~origin.known)]
+        with m.Elif(valid & beat.last):
+            m.d.sync += [page.eq(page + 1), first.eq(0)]
+        offered = Signal()
+        m.d.sync += offered.eq(valid)
+        toggles = registered(m, beat.levels ^ before | first.replicate(design.lanes))
+        return offered, beat.shape()(registered(m, beat.as_value())), toggles, registered(m, first)
+
+    def _previous(self, m: Module, rows: int, read_at: Value, write_at: Value) -> Value:
+        previous: Memory[Any, Any] = Memory(shape=self._design.lanes, depth=rows, init=[])
+        m.submodules.previous = previous
+        before, after = previous.read_port(domain="comb"), previous.write_port()
+        m.d.comb += [before.addr.eq(read_at), after.addr.eq(write_at)]
+        m.d.comb += [after.data.eq(self.i.payload.levels), after.en.eq(self.i.valid)]
+        return before.data
 
     def _queue(self, m: Module, bank: int, entry: Value, push: Value, sink: Any) -> None:
         depth = self._design.vectors * self._design.fold

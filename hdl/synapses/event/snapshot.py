@@ -3,12 +3,12 @@
 from itertools import pairwise
 
 from amaranth.build import Platform
-from amaranth.hdl import Module, Signal, signed
+from amaranth.hdl import Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from pllonn.design import Design
-from pllonn.hdl.arithmetic import narrowed, negated_if
+from pllonn.hdl.arithmetic import narrowed, negated_if, registered
 
 
 class Snapshot(wiring.Component):
@@ -20,7 +20,8 @@ class Snapshot(wiring.Component):
     capture : In(1)
         Copy ``totals``, or only their signs if the design delivers no more.
     deliver, negate : In(1)
-        Put the first copy that is left, negated or not, in ``sum`` on the next cycle.
+        Put the first copy that is left, negated or not, in ``sum`` on the next cycle. Where several
+        vectors are in the array, this may come with ``capture``, so that no cycle lies between two.
     sum : Out(signed(design.delivered_bits))
     """
 
@@ -31,6 +32,7 @@ class Snapshot(wiring.Component):
     sum: Signal
 
     def __init__(self, design: Design) -> None:
+        self._seamless = design.vectors > 1
         super().__init__(
             {
                 **dict.fromkeys(("capture", "deliver", "negate"), In(1)),
@@ -51,7 +53,12 @@ class Snapshot(wiring.Component):
                 m.d.sync += copy.eq(narrowed(total, len(copy)))
         with m.Elif(self.deliver):
             m.d.sync += [copy.eq(following) for copy, following in pairwise(copies)]
+        first: Value = copies[0]
+        if self._seamless:
+            skipped = registered(m, self.deliver, self.capture)
+            stored = Mux(skipped, copies[1 % len(copies)], first)
+            first = Mux(self.capture, narrowed(self.totals[0], len(first)), stored)
         with m.If(self.deliver):
-            m.d.sync += delivered.eq(negated_if(self.negate, copies[0]))
+            m.d.sync += delivered.eq(negated_if(self.negate, first))
         m.d.comb += self.sum.eq(delivered)
         return m
