@@ -65,8 +65,10 @@ class Blueprint:
 
     def reset_values(self) -> dict[str, int]:
         """What the registers read as after reset. Any that is not named reads as 0."""
+        from pllonn.hdl.core.reset import reset_values
+
         status = {"status": int(network_map.Status.LOADED)} if self.preload else {}
-        return self.identification() | status | self.make().reset_values()
+        return self.identification() | status | reset_values(self.design, self.preload, self.pace)
 
     def describe(self) -> str:
         design = self.design
@@ -100,6 +102,9 @@ class FilterBlueprint(Blueprint):
 
     def identification(self) -> dict[str, int]:
         return filter_map.identification(self.design)
+
+    def reset_values(self) -> dict[str, int]:
+        return self.identification() | filter_map.reset_values(self.design)
 
     def describe(self) -> str:
         return self.design.describe()

@@ -76,17 +76,25 @@ class Driver:
         if program.design != self.design:
             raise DeviceError(f"the program is for {program.design}, the core {self.design}")
         registers = self._registers
-        halt = [registers["command"].write(Command.STOP), self._wait(1, pace=2**16)]
         settings = [
             registers[name].write(value)
             for name, value in program.registers.items()
             if registers[name].bits
         ]
-        [status] = self._bus.transact([*halt, *settings, registers["status"].read()])
+        [status] = self._bus.transact([*self._halting(), *settings, registers["status"].read()])
         words = self._array.upload(program)
         kept = self._weights is not None and np.array_equal(words, self._weights)
         if not (kept and status[0] & Status.LOADED):
             self._upload(words)
+
+    def halt(self) -> None:
+        """Stop any run, and leave the interrupt low."""
+        self._bus.transact(self._halting())
+
+    def _halting(self) -> list[Operation]:
+        command = self._registers["command"]
+        stopped = self._wait(1, pace=2**16)
+        return [command.write(Command.STOP), stopped, command.write(Command.ACKNOWLEDGE)]
 
     def _upload(self, words: Words) -> None:
         registers, self._weights = self._registers, None

@@ -60,14 +60,22 @@ class FilterDriver:
             self._store(self._bus.transact(operations), tuple(np.transpose(steps)), readings)
         return readings
 
+    def halt(self) -> None:
+        """Stop any run, and leave the interrupt low."""
+        self._bus.transact(self._halting())
+
+    def _halting(self) -> list[Operation]:
+        command = self._registers["command"]
+        stopped = self._wait(self.design, ticks=1)
+        return [command.write(Command.STOP), stopped, command.write(Command.ACKNOWLEDGE)]
+
     def _set_up(self, program: FilterProgram) -> list[Operation]:
         registers = self._registers
         weights = np.zeros((program.design.blocks, WEIGHT_STRIDE), np.int64)
         weights[:, : program.design.terms] = program.weights
         return [
             # An earlier host may have left a run going.
-            registers["command"].write(Command.STOP),
-            self._wait(self.design, ticks=1),
+            *self._halting(),
             registers["active_blocks"].write(program.design.blocks),
             registers["active_channels"].write(program.design.channels),
             registers["ring"].write(program.ring),

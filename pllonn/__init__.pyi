@@ -3,6 +3,7 @@
 from .boards.driver import Driver as Driver
 from .boards.export import export as export
 from .boards.flow.building import build as build
+from .boards.mapped_bus import MappedBus as MappedBus
 from .boards.serial_bus import SerialBus as SerialBus
 from .files.edges import Couplings as Couplings
 from .design import Design as Design

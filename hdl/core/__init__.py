@@ -9,7 +9,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from pllonn.bus import pack_bits
-from pllonn.design import PAGE_NEURONS, RESTART_STRIDE, SCORING, SQUARE_WAVE, Block, Design
+from pllonn.design import PAGE_NEURONS, RESTART_STRIDE, SCORING, SQUARE_WAVE, Design
 from pllonn.hdl.arithmetic import registered
 from pllonn.hdl.bus import BUS, BusPort
 from pllonn.hdl.bus.register_file import RegisterFile
@@ -20,6 +20,7 @@ from pllonn.hdl.core.lock_detector import LockDetector
 from pllonn.hdl.core.neuron_bits import FoundBits, GivenBits
 from pllonn.hdl.core.neurons import Neurons
 from pllonn.hdl.core.outside import OutsidePins
+from pllonn.hdl.core.reset import reset_values
 from pllonn.hdl.core.scorer import Scorer
 from pllonn.hdl.core.sequencer import Sequencer
 from pllonn.hdl.core.side_port import NeuronScan, Side, side_signature
@@ -30,9 +31,8 @@ from pllonn.hdl.layouts import anneals
 from pllonn.hdl.neuron import Slots
 from pllonn.hdl.synapses import array_kind
 from pllonn.hdl.synapses.array import SynapseArray
-from pllonn.program import Program, registers_for
+from pllonn.program import Program
 from pllonn.registers import Command, Mode, Status, core_registers, design_modes, identification
-from pllonn.settings import Settings
 from pllonn.state import trim_fields
 
 
@@ -88,7 +88,6 @@ class Core(wiring.Component):
         members = {"bus": In(BUS), "done": Out(1), "locked": Out(1), "outputs": Out(shown)}
         if design.outside:
             members["inputs"] = In(len(design.outside))
-            pace = pace or array_kind(design).slowest_tick()
         if side_port:
             members["side"] = In(side_signature(design))
         self._pace = pace
@@ -98,7 +97,7 @@ class Core(wiring.Component):
         m = Module()
         design, preload, kind = self.design, self._preload, array_kind(self.design)
         m.submodules.registers = registers = RegisterFile(
-            core_registers(design), init=self.reset_values()
+            core_registers(design), init=reset_values(design, preload, self._pace)
         )
         m.submodules.sequencer = sequencer = Sequencer(design)
         m.submodules.upload = upload = Upload(
@@ -158,19 +157,6 @@ class Core(wiring.Component):
                 self.side.answer_bits.eq(answer.bits),
             ]
         return m
-
-    def reset_values(self) -> dict[str, int]:
-        """What the read-write registers hold after reset. Any that is not named holds 0."""
-        return self._first_settings() | {"pace": self._pace}
-
-    def _first_settings(self) -> dict[str, int]:
-        if self._preload:
-            seeded = self.design.has(Block.JITTER | SCORING)
-            return self._preload.registers | {"seed": int(self._preload.seeds[0]) if seeded else 0}
-        if not self.design.has(SQUARE_WAVE):
-            return {"active": self.design.neurons}
-        detector = "multiplier" if self.design.has(Block.MULTIPLIER) else "slip-free"
-        return registers_for(Settings.preset(detector=detector), self.design)
 
     def _feed(
         self,

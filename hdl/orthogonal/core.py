@@ -18,6 +18,7 @@ from pllonn.orthogonal.registers import (
     Status,
     filter_registers,
     identification,
+    reset_values,
 )
 
 
@@ -52,7 +53,7 @@ class FilterCore(wiring.Component):
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        design, init = self.design, self.reset_values()
+        design, init = self.design, reset_values(self.design)
         m.submodules.registers = file = RegisterFile(filter_registers(design), init=init)
         array = ParallelBlocks if design.array == "parallel" else SerialBlocks
         m.submodules.blocks = blocks = array(design)
@@ -72,11 +73,6 @@ class FilterCore(wiring.Component):
         self._sequence(m, file, blocks)
         self._flag_locks(m, file, blocks)
         return m
-
-    def reset_values(self) -> dict[str, int]:
-        """What the read-write registers hold after reset. Any that is not named holds 0."""
-        used = {"active_blocks": 1, "active_channels": self.design.channels}
-        return used | {"window": 1, "ring": 1, "lock_ticks": 512}
 
     def _sequence(self, m: Module, file: RegisterFile, blocks: Blocks) -> None:
         values = file.values

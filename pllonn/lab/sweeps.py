@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from pllonn.engines import EngineChoice, open_engine
+from pllonn.engines import PLACES, EngineChoice, open_engine
 from pllonn.errors import InputError, require_within
 from pllonn.files.table_output import write_csv
 from pllonn.lab import axes as axis
@@ -104,7 +104,9 @@ def sweep(
     if choices.get("vcd"):
         raise InputError("a sweep writes no VCD trace: trace one of its points with recall")
     if not shareable(choices) and (executor or workers not in (None, 1)):
-        raise InputError("a board's port, or an engine that is already open, takes one worker")
+        raise InputError(
+            "a board's port, a mapped core or an engine that is already open takes one worker"
+        )
     workers = min(
         useful_workers(choices) if workers is None else workers, len(cases) * len(batches)
     )
@@ -184,7 +186,7 @@ def _subject(
     digest = hashlib.sha256(weights.astype("<i4").tobytes() + network.patterns.tobytes())
     if network.delay is not None:
         digest.update(f"{network.delay} {network.feedback}".encode())
-    design = {name: value for name, value in choices.items() if name not in ("port", "baud")}
+    design = {name: value for name, value in choices.items() if name not in PLACES}
     if not isinstance(engine := choices["name"], str):
         # An open engine may hold any block of the user's, so it is known by what it does.
         probe = flip_pixels(network.patterns[:1], 0.25, 0)

@@ -46,9 +46,9 @@ def usable_cores() -> int:
 
 
 def shareable(engine_choices: Mapping[str, Any]) -> bool:
-    """Whether each worker can open this engine for itself: it is a name, with no port or trace."""
+    """Whether each worker can open this engine for itself: a name, with no hardware or trace."""
     named = isinstance(engine_choices.get("name", "model"), str)
-    return named and not (engine_choices.get("port") or engine_choices.get("vcd"))
+    return named and not any(map(engine_choices.get, ("port", "device", "vcd")))
 
 
 def useful_workers(engine_choices: Mapping[str, Any]) -> int:

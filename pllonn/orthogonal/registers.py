@@ -53,6 +53,12 @@ def identified_design(values: Mapping[str, int]) -> FilterDesign:
     )
 
 
+def reset_values(design: FilterDesign) -> dict[str, int]:
+    """The read-write registers after reset. Any that is not named is 0."""
+    used = {"active_blocks": 1, "active_channels": design.channels}
+    return used | {"window": 1, "ring": 1, "lock_ticks": 512}
+
+
 def filter_registers(design: FilterDesign) -> RegisterMap:
     """The map, with the widths that this design gives each register."""
     count, window = design.blocks.bit_length(), design.longest_window.bit_length()

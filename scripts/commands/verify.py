@@ -28,7 +28,7 @@ from pllonn.sim.scoreboard import compare
 if TYPE_CHECKING:
     from pllonn.optimise.problems import Ising
 
-_FILTER_TICKS = {"icarus": 24, "rtl": 600, "board": 600}
+_FILTER_TICKS = {"icarus": 24, "rtl": 600, "board": 600, "mapped": 600}
 # The first anneal of a run is compared tick by tick, and both at full speed.
 _RESTARTS = 2
 
@@ -37,13 +37,12 @@ _RESTARTS = 2
 @click.argument("net", type=click.Path(path_type=Path), required=False)
 @click.option(
     "--engine",
-    type=options.one_of(("icarus", "rtl", "board")),
+    type=options.one_of(("icarus", "rtl", "board", "mapped")),
     default="icarus",
     show_default=True,
-    help="The exported Verilog under cocotb, the compiled gateware, or a board.",
+    help="The exported Verilog under cocotb, the compiled gateware, a board or a mapped core.",
 )
-@click.option("--port", **options.ENGINE_OPTIONS["--port"])
-@click.option("--baud", **options.ENGINE_OPTIONS["--baud"])
+@options.place_options
 @click.option("--maxcut", type=FILE, help="Verify the annealer, on this graph.")
 @click.option("--qubo", type=FILE, help="Verify the annealer, on this QUBO.")
 @click.option("--probes", type=click.IntRange(1, 10_000), default=1, show_default=True)
@@ -64,8 +63,7 @@ _RESTARTS = 2
 def command(
     net: Path | None,
     engine: str,
-    port: str | None,
-    baud: int | None,
+    place: dict[str, Any],
     maxcut: Path | None,
     qubo: Path | None,
     probes: int,
@@ -84,8 +82,8 @@ def command(
     orthogonal-filter core, on random weights and inputs.
     """
     # Icarus gets the core that the rtl engine would compile.
-    link: dict[str, Any] = {"name": engine.replace("icarus", "rtl"), "port": port, "baud": baud}
-    if slots and engine == "board":
+    link: dict[str, Any] = {"name": engine.replace("icarus", "rtl"), **place}
+    if slots and engine in ("board", "mapped"):
         raise click.UsageError("a board's blocks are in its bitstream: give only their twins")
     if not filter_design and sum(map(bool, (net, maxcut, qubo))) != 1:
         raise click.UsageError("give a network file or --filter, --maxcut or --qubo, but only one")

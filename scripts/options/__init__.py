@@ -1,6 +1,7 @@
 """Options that the commands share."""
 
 import functools
+import re
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import click
 
 from pllonn.design import ARRAYS, BUILDS
-from pllonn.engines import ENGINES, open_engine
+from pllonn.engines import ENGINES, PLACES, open_engine
 from pllonn.errors import InputError
 from pllonn.files.numbers import parse_number
 from pllonn.scripts.options.paths import TRACE
@@ -20,6 +21,13 @@ _HEADER = "header"
 
 def one_of(choices: Iterable[str]) -> click.Choice[str]:
     return click.Choice(list(choices), case_sensitive=False)
+
+
+def _address(text: str) -> int:
+    """Device trees print addresses in bare hexadecimal, and PYNQ in decimal, so ask for the 0x."""
+    if not re.fullmatch(r"0|0x[\da-f]+(_[\da-f]+)*", text.strip(), re.ASCII | re.IGNORECASE):
+        raise ValueError(f"write it in hexadecimal after 0x, as in 0x43C00000, not {text!r}")
+    return int(text, 16)
 
 
 _DESIGN: dict[str, dict[str, Any]] = {
@@ -40,6 +48,8 @@ ENGINE_OPTIONS: dict[str, dict[str, Any]] = {
     "--engine": {"type": one_of(ENGINES), "help": "What runs the network.  [default: model]"},
     "--port": {"help": "The board's serial port."},
     "--baud": {"type": click.IntRange(min=300), "help": "The board's baud rate."},
+    "--device": {"metavar": "FILE", "help": "The mapped core's device: /dev/uio0 or /dev/mem."},
+    "--address": {"metavar": "0xHEX", "type": _address, "help": "The mapped core's address."},
     "--vcd": {"type": TRACE, "help": "Trace the rtl engine."},
 }
 _SETTINGS: dict[str, dict[str, Any]] = {
@@ -120,6 +130,8 @@ engine_choice_options = option_group("engine_choices", ENGINE_OPTIONS | _DESIGN,
 engine_options = option_group(
     "engine", ENGINE_OPTIONS | _DESIGN, lambda engine=None, **rest: open_engine(engine, **rest)
 )
+# Only those that say where a core is.
+place_options = option_group("place", {f"--{key}": ENGINE_OPTIONS[f"--{key}"] for key in PLACES})
 
 
 def settings_options(command: Command) -> Command:
