@@ -1,6 +1,7 @@
 """Turning a component into RTLIL or Verilog in which each distinct module stands once."""
 
 import gc
+import json
 import re
 from collections import Counter
 from pathlib import Path
@@ -11,7 +12,9 @@ from amaranth.back import rtlil as amaranth_rtlil
 from amaranth.lib import wiring
 
 from pllonn.errors import InputError
+from pllonn.hdl.backend.names import plain, restore_names
 from pllonn.hdl.backend.tools import run_yosys
+from pllonn.hdl.backend.widths import match_widths
 
 # A module with this many instances is worth working on once, apart from its parent.
 _REPEATED = 12
@@ -21,6 +24,7 @@ _RENAMED = re.compile(
     r"^  cell (?P<module>\\\S+)(?P<rest> .*\n(?:    .*\n)*)|\\port\$\d+\$\d+", re.MULTILINE
 )
 _PORT = re.compile(r"(?P<childs>connect )?(?P<name>\\port\$\d+\$\d+)")
+_INITIALISED = re.compile(r"^(  reg (?:signed )?(?:\[\d+:\d+\] )?)(\S+ ?) = ", re.MULTILINE)
 
 
 class _Merged(NamedTuple):
@@ -29,7 +33,7 @@ class _Merged(NamedTuple):
 
 
 def rtlil(component: wiring.Component, name: str) -> str:
-    """The top module is ``name``, and the name of every other begins with it.
+    """The top module is ``name``, and every other is named after the path of an instance.
 
     Amaranth writes a module for each instance. Merging equal ones keeps the files, and the time
     to compile them, from growing with the number of neurons.
@@ -50,8 +54,7 @@ def rtlil(component: wiring.Component, name: str) -> str:
     for attributes, path, text in sorted(modules, key=lambda module: -module[1].count(".")):
         body, ports = _canonical(text, merged)
         if body not in kept:
-            leaf = re.sub(r"\W", "_", path.rpartition(".")[2])
-            kept[body] = f"\\{name}_{len(kept)}_{leaf}" if "." in path else path
+            kept[body] = "\\" + plain(path[1:])
             texts.append(f"{attributes}module {kept[body]}\n{body}end\n")
         merged[path] = _Merged(kept[body], ports)
     return "\n".join(texts)
@@ -88,13 +91,23 @@ def _canonical(text: str, merged: dict[str, _Merged]) -> tuple[str, dict[str, st
 
 
 def verilog(component: wiring.Component, name: str) -> str:
-    """Self-contained Verilog-2005."""
+    """Self-contained Verilog-2005, which keeps the gateware's names and passes Verilator's lint."""
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "design.il").write_text(rtlil(component, name))
         run_yosys(
-            "read_rtlil design.il; proc -norom; memory_collect; opt_clean -purge; "
-            "write_verilog design.v",
+            "read_rtlil design.il; proc -norom; memory_collect; opt_clean; "
+            "setattr -unset full_case; write_json design.json",
             folder,
         )
-        return (folder / "design.v").read_text()
+        netlist = json.loads((folder / "design.json").read_text())
+        restore_names(netlist["modules"])
+        for module in netlist["modules"].values():
+            match_widths(module)
+        (folder / "design.json").write_text(json.dumps(netlist))
+        run_yosys(
+            "read_json design.json; opt_clean -purge; write_verilog -noparallelcase design.v",
+            folder,
+        )
+        # The two forms mean the same in Verilog-2005, but Verilator warns of the first.
+        return _INITIALISED.sub(r"\1\2;\n  initial \2 = ", (folder / "design.v").read_text())

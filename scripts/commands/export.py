@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from pllonn.boards.export import BUSES, DEFAULT_BUS, DEFAULT_NAME, export
+from pllonn.boards.export import BUSES, DEFAULT_BUS, DEFAULT_NAME, ENDINGS, export
 from pllonn.scripts.options import json_option, settings_options
 from pllonn.scripts.options.cores import CoreRequest, core_options, probe_option
 from pllonn.scripts.options.paths import output_folder
@@ -17,9 +17,9 @@ from pllonn.settings import Settings
 @click.option(
     "-o",
     "--output",
-    type=output_folder("*.v", "*.h", "*.md"),
+    type=output_folder(*(f"*{ending}" for ending in ENDINGS)),
     required=True,
-    help="Folder for NAME.v, NAME.h and NAME.md.",
+    help="Folder for NAME.v and the files that go with it.",
 )
 @click.option("--name", default=DEFAULT_NAME, show_default=True, help="Name of the top module.")
 @click.option(
@@ -43,7 +43,7 @@ def command(
     settings: Settings,
     as_json: bool,
 ) -> None:
-    """Write a core as Verilog with a bus port, with its register table and C header.
+    """Write a core as Verilog with a C header and files for FuseSoC and LiteX.
 
     The header applies the settings given here. With NET, the core has its size, and starts out
     holding its weights, a probe and those settings.
@@ -56,4 +56,4 @@ def command(
         print_json(paths | {"design": asdict(source.design)})
     else:
         click.echo(f"Module {files.module}: {source.describe()}")
-        click.echo(f"Wrote {files.verilog}, {files.header} and {files.registers}")
+        click.echo(f"Wrote {', '.join(path.name for path in files.paths)} in {output}")
