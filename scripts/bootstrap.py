@@ -1,7 +1,7 @@
 """Set up a fresh checkout, then run the demo or the tests: ``bootstrap.py demo|test [ARGS]``.
 
 Needs only the standard library. Python packages go in ``.venv``. A missing C++ compiler, or
-Icarus Verilog for the tests, comes from the system's package manager.
+Icarus Verilog, Verilator or make for the tests, comes from the system's package manager.
 """
 
 import hashlib
@@ -15,15 +15,16 @@ ROOT = Path(__file__).resolve().parents[1]
 BIN = ROOT / ".venv" / "bin"
 LEAST_PYTHON = (3, 11)
 
-# For each package manager: the commands that install, and the packages that hold each program.
+# For each package manager: the commands that install, and the packages that hold a program, where
+# they do not just have its name.
 MANAGERS = {
     "apt-get": (
         [["update", "-qq"], ["install", "-qq", "-y", "--no-install-recommends"]],
         # cocotb loads Python into Icarus as a shared library, which Debian packages apart.
         {"c++": ["g++"], "iverilog": ["iverilog", "libpython3-dev"]},
     ),
-    "dnf": ([["install", "-y"]], {"c++": ["gcc-c++"], "iverilog": ["iverilog"]}),
-    "pacman": ([["-S", "--needed", "--noconfirm"]], {"c++": ["gcc"], "iverilog": ["iverilog"]}),
+    "dnf": ([["install", "-y"]], {"c++": ["gcc-c++"]}),
+    "pacman": ([["-S", "--needed", "--noconfirm"]], {"c++": ["gcc"]}),
 }
 
 
@@ -44,7 +45,8 @@ def install_programs(programs: list[str]) -> None:
     (*preparations, install), packages = MANAGERS[manager]
     for arguments in preparations:
         call(*sudo, manager, *arguments)
-    call(*sudo, manager, *install, *(name for program in missing for name in packages[program]))
+    names = [name for program in missing for name in packages.get(program, [program])]
+    call(*sudo, manager, *install, *names)
 
 
 def install_packages(requirement: str) -> None:
@@ -68,7 +70,7 @@ def main(job: str = "", *arguments: str) -> None:
         install_packages(".")
         command = ["pllonn", "demo"]
     elif job == "test":
-        install_programs(["c++", "iverilog"])
+        install_programs(["c++", "iverilog", "verilator", "make"])
         install_packages(".[dev]")
         os.chdir(ROOT)
         # The tests already take every core.
