@@ -15,6 +15,7 @@ from pllonn.bus import Operation, Read, Words, Write
 from pllonn.design import Design
 from pllonn.engines import open_engine
 from pllonn.files.table_output import markdown_table
+from pllonn.frames import FLAG
 from pllonn.glyphs import five_and_seven, letters
 from pllonn.network import train
 from pllonn.patterns import flip, random_patterns
@@ -43,7 +44,7 @@ def sessions_under_faults(
         # The weights go out between a session's 150th and 600th byte, or later after repeats.
         line.cut_after = int(rng.integers(150, 600)) if rng.random() < 0.25 else None
         try:
-            driver = Driver(LinkBus(line, first_tag=int(rng.integers(2**32))))
+            driver = Driver(LinkBus(line, first_tag=int(rng.integers(2**32))), mark=0)
             found = network.recall(*job, engine=driver).runs
         except Unplugged:
             continue
@@ -88,10 +89,43 @@ def cost_rows() -> Iterator[list[object]]:
     for name, wrap in {"frames": lambda bus: bus, "word by word": WordByWord}.items():
         board = EmulatedBoard.of(PAPER_CORE)
         bus = LinkBus(board, first_tag=0)
-        network.recall(probes, engine=Driver(wrap(bus)), detail=False)
+        network.recall(probes, engine=Driver(wrap(bus), mark=0), detail=False)
         wire_ms = 1000 * board.clocks / CLOCK_HZ
         total_ms = wire_ms + USB_ROUND_TRIP_MS * bus.requests
         yield [name, bus.requests, round(wire_ms), round(1000 * len(probes) / total_ms)]
+
+
+class Meter:
+    """A link to an emulated board, which counts words written, and frames' bytes either way."""
+
+    name = "the meter"
+
+    def __init__(self, board: EmulatedBoard) -> None:
+        self._board, self.counts = board, Counter[str]()
+        self._link = LinkBus(self, first_tag=0)
+
+    def send(self, data: bytes) -> None:
+        self.counts.update(bytes=len(data) - data.count(FLAG), trips=1)
+        self._board.send(data)
+
+    def receive(self) -> bytes:
+        data = self._board.receive()
+        self.counts.update(bytes=len(data) - data.count(FLAG))
+        return data
+
+    def transact(self, operations: Sequence[Operation]) -> list[Words]:
+        self.counts.update(words=sum(len(o.words) for o in operations if isinstance(o, Write)))
+        return self._link.transact(operations)
+
+
+def traffic_rows() -> Iterator[list[object]]:
+    network, meter = train(five_and_seven(), rule="hebb"), Meter(EmulatedBoard.of(PAPER_CORE))
+    driver, probes = Driver(meter, mark=0), flip(network.patterns[[0, 1, 0]], 0.1, 0)
+    jobs = {"first": True, "next": True, "next, detail=False": False}
+    for (name, detail), probe in zip(jobs.items(), probes, strict=True):
+        meter.counts.clear()
+        network.recall(probe, engine=driver, detail=detail)
+        yield [name, *(meter.counts[what] for what in ("words", "bytes", "trips"))]
 
 
 def experiment_data(name: str, engine: Engine) -> tuple[object, bytes]:
@@ -128,13 +162,18 @@ def size_rows() -> Iterator[list[object]]:
 
 
 @click.command(help=__doc__)
-@click.argument("parts", nargs=-1, type=click.Choice(["faults", "cost", "size", "agreement"]))
+@click.argument(
+    "parts", nargs=-1, type=click.Choice(["faults", "cost", "traffic", "size", "agreement"])
+)
 @click.option("--faults", default=1200, type=click.IntRange(1), show_default=True)
 def main(parts: tuple[str, ...], faults: int) -> None:
     tables = {
         "faults": lambda: fault_table(faults),
         "cost": lambda: markdown_table(
             ["100 probes", "Round trips", "Simulated ms", "Recalls a second"], cost_rows()
+        ),
+        "traffic": lambda: markdown_table(
+            ["Recall", "Words written", "Bytes", "Round trips"], traffic_rows()
         ),
         "size": lambda: markdown_table(["Part", "LUTs", "Flip-flops", "Block RAMs"], size_rows()),
         "agreement": lambda: markdown_table(

@@ -1,12 +1,14 @@
 """Putting weights straight into a compiled array's memories, as ``$readmemh`` would."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from pllonn.boards.driver import Driver
-from pllonn.bus import Operation, Words
-from pllonn.program import Program
+from pllonn.boards.driver import Driver, Step
+from pllonn.bus import Words
 from pllonn.registers import Command
 from pllonn.sim.cxxrtl.bus import CompiledBus
+from pllonn.state import trim_fields
 
 
 class DepositingDriver(Driver):
@@ -14,23 +16,21 @@ class DepositingDriver(Driver):
 
     def __init__(self, bus: CompiledBus, *, name: str = "driver") -> None:
         super().__init__(bus, name=name)
-        self._simulation, self._ever_trimmed = bus, False
-
-    def _write_trims(self, program: Program, run: int) -> list[Operation]:
+        self._simulation = bus
         # A simulation starts with zeros, and writing them again takes longer than a recall.
-        self._ever_trimmed |= any(rows[run].any() for rows in program.trims.values())
-        return super()._write_trims(program, run) if self._ever_trimmed else []
+        for trim in trim_fields(self.design):
+            self._shadow.fill(trim, np.zeros(self.design.neurons))
+        self.forget("state_word")
 
-    def _upload(self, words: Words) -> None:
+    def _upload(self, words: Words) -> Iterator[Step]:
         bus = self._simulation
         memories = self._array.memories_after(words, lambda path: bus.width(f"array {path}"))
         if not memories:
-            super()._upload(words)
+            yield from super()._upload(words)
             return
         # The array must drop the sums that it carries. The read gives it time to.
         command, status = self._registers["command"], self._registers["status"]
-        bus.transact([command.write(Command.UPLOAD), status.read()])
+        bus.transact([*self._halting(), command.write(Command.UPLOAD), status.read()])
         for path, rows in memories.items():
             bus.deposit(f"array {path}", rows)
         bus.deposit("upload untouched", np.ones(1, np.uint32))
-        self._weights = words
