@@ -1,4 +1,4 @@
-"""Bring the tables of docs/registers.md up to date with the register maps."""
+"""Bring the generated parts of docs/registers.md up to date."""
 
 import re
 from pathlib import Path
@@ -7,26 +7,26 @@ import click
 
 from pllonn.atomic import replacing
 from pllonn.boards.cores import blueprint
-from pllonn.boards.export.register_text import register_table
+from pllonn.boards.export.manual import CONVENTIONS, manual
 from pllonn.design import Design
 from pllonn.orthogonal.design import FilterDesign
 
-_TABLE = re.compile(r"^\| Offset \|.*\n(?:\|.*\n)*", re.MULTILINE)
+_PART = re.compile(r"^(<!-- generated: (\w+) -->\n).*?^(<!-- end -->)$", re.MULTILINE | re.DOTALL)
 
 
-def with_current_tables(page: str) -> str:
-    """The page has the network core's table, and then the filter core's."""
-    before, between, after = _TABLE.split(page)
-    network, sieve = (
-        register_table(blueprint(core).registers()) for core in (Design(100), FilterDesign(8))
-    )
-    return before + network + between + sieve + after
+def refreshed(page: str) -> str:
+    parts = {
+        "conventions": CONVENTIONS,
+        "network": manual(blueprint(Design(100)), level=3, every_part=True),
+        "filter": manual(blueprint(FilterDesign(8)), level=3),
+    }
+    return _PART.sub(lambda found: f"{found[1]}\n{parts[found[2]]}\n{found[3]}", page)
 
 
 @click.command(help=__doc__)
 @click.argument("page", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def main(page: Path) -> None:
-    text = with_current_tables(page.read_text(encoding="utf-8"))
+    text = refreshed(page.read_text(encoding="utf-8"))
     with replacing(page) as scratch:
         scratch.write_text(text, encoding="utf-8")
 

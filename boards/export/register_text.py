@@ -1,19 +1,35 @@
 """A register map as a Markdown table and as C macros. Offsets count bytes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
-from pllonn.bus import Register, RegisterMap
+from pllonn.bus import Access, Register, RegisterMap
 
 WORD_BYTES = 4
 
 
-def register_table(registers: RegisterMap) -> str:
-    rows = [("Offset", "Name", "Access", "Bits", "Words", "Meaning"), ("---",) * 6]
-    rows += [
-        (_offset(r), f"`{r.name}`", r.access.value, str(r.bits), str(r.words or 1), _meaning(r))
-        for r in _built(registers)
-    ]
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+def markdown_table(*rows: Sequence[object]) -> str:
+    """The first row is the heading."""
+    lines = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
+    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+
+
+def register_table(registers: RegisterMap, reset: Mapping[str, int]) -> str:
+    """A register that ``reset`` does not name reads as 0 after reset."""
+    return markdown_table(
+        ("Offset", "Name", "Access", "Bits", "Words", "Reset", "Meaning"),
+        *(
+            (
+                _offset(r),
+                f"`{r.name}`",
+                r.access.value,
+                r.bits,
+                r.words or 1,
+                _reset(r, int(reset.get(r.name, 0))),
+                _meaning(r),
+            )
+            for r in _built(registers)
+        ),
+    )
 
 
 def register_macros(registers: RegisterMap, prefix: str) -> str:
@@ -37,6 +53,12 @@ def _built(registers: RegisterMap) -> Iterable[Register]:
 
 def _offset(register: Register) -> str:
     return f"0x{register.address * WORD_BYTES:05X}"
+
+
+def _reset(register: Register, value: int) -> str:
+    if register.words is not None or register.access is Access.WRITE:
+        return "—"
+    return f"0x{value:X}" if register.flags or value >> 12 else str(value)
 
 
 def _meaning(register: Register) -> str:

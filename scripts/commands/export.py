@@ -46,13 +46,13 @@ def command(
     """Write a core as Verilog with a C header and files for FuseSoC and LiteX.
 
     The header applies the settings given here. With NET, the core has its size, and starts out
-    holding its weights, a probe and those settings.
+    holding its weights, a probe and those settings. NAME_network.h has the weights as an array.
     """
     source = request.source(settings, probe)
     hidden = request.network.hidden if request.network else None
     files = export(source, output, name=name, bus=bus, settings=settings, hidden=hidden)
     if as_json:
-        paths = {key: str(value) for key, value in asdict(files).items()}
+        paths = {key: str(value) for key, value in asdict(files).items() if value}
         print_json(paths | {"design": asdict(source.design)})
     else:
         click.echo(f"Module {files.module}: {source.describe()}")
