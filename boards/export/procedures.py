@@ -294,7 +294,7 @@ def network_procedures(design: Design, *, every_part: bool = False) -> dict[str,
         "Uploading weights": (True, _UPLOAD),
         "A matrix of weights": (not design.wired, _MATRIX),
         "Wires": (design.wired, _WIRES.format_map(places)),
-        "Settings": (recalls, _SETTINGS),
+        "Settings": (recalls, _settings(design)),
         "Recalling": (recalls, _RECALL),
         "Holding neurons": (recalls, _HOLD),
         "Annealing": (design.has(Block.ANNEALER), _ANNEAL),
@@ -305,6 +305,12 @@ def network_procedures(design: Design, *, every_part: bool = False) -> dict[str,
         "Outside neurons": (bool(design.outside), _OUTSIDE.format_map(places)),
     }
     return {title: text for title, (needed, text) in sections.items() if needed or every_part}
+
+
+def _settings(design: Design) -> str:
+    """Without the rows of registers that this core lacks."""
+    lacking = tuple(f"| `{r.name}`" for r in core_registers(design) if not r.bits)
+    return "".join(line for line in _SETTINGS.splitlines(True) if not line.startswith(lacking))
 
 
 def _sizes(design: Design) -> str:
