@@ -85,6 +85,9 @@ _TANG_NANO_9K = Board(
     "amaranth_boards.tang_nano_9k:TangNano9kPlatform",
     PARTS["gw1nr-9"],
     scope_pins="25 26 27 28 29 30",
+    # Neighbours on litex-boards' header J6, in the 3.3 V banks. From 33 on, the LCD shares them.
+    output_pins="25 26 27 28 29 30 33",
+    input_pins="34 40 35 41 42 51 53",
     clock_mhz={"full": 18, "multiplier": 18, "lab": 18},
     bridge=FULL_SPEED,  # A microcontroller that acts as an FT2232D.
     flasher="openFPGALoader -b tangnano9k -f",

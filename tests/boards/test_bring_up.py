@@ -54,11 +54,17 @@ class Loopback(wiring.Component):
         return m
 
 
-def constraints(name):
+class Joined(Loopback):
+    inputs: In(6)
+    start_in: In(1)
+    start_out: Out(1)
+
+
+def constraints(name, top=Loopback):
     """The attributes of each package pin that a build uses."""
     board = find_board(name)
     platform = board.new_platform()
-    platform.prepare(Pinned(Loopback(), board, plan_clock(platform, None)), "top")
+    platform.prepare(Pinned(top(), board, plan_clock(platform, None)), "top")
     return {pin: attrs for _, pin, attrs in platform.iter_port_constraints_bits()}
 
 
@@ -78,6 +84,21 @@ def test_each_pin_of_the_tang_nano_has_its_banks_voltage(name):
     low = {pin: standards.pop(pin) for pin in (3, 10, 11, 13)}
     assert set(low.values()) == {"LVCMOS18"}
     assert set(standards.values()) == {"LVCMOS33"}
+
+
+@pytest.mark.parametrize("name", ["icebreaker", "ulx3s-85f", "tang-nano-9k", "arty-a7-35"])
+def test_every_board_has_free_pins_for_six_outside_neurons(name):
+    board, pins = find_board(name), constraints(name, Joined)
+    for *neurons, start in (board.input_pins.split(), board.output_pins.split()):
+        assert {*neurons[:6], start} <= pins.keys()
+
+
+def test_the_tang_nanos_pins_for_outside_neurons_avoid_its_low_voltage_bank():
+    board, pins = find_board("tang-nano-9k"), constraints("tang-nano-9k", Joined)
+    for pin in (*board.input_pins.split(), *board.output_pins.split()):
+        assert pins[pin]["IO_TYPE"] == "LVCMOS33"
+        assert 25 <= int(pin) <= 77  # Bank 3 has pins 79 to 86, and those of the LEDs and buttons.
+    assert {pins[pin]["PULL_MODE"] for pin in board.input_pins.split()} == {"UP"}
 
 
 @pytest.mark.parametrize(
