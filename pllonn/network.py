@@ -38,7 +38,7 @@ from pllonn.program import Program, plan
 from pllonn.program.hidden import Hidden
 from pllonn.program.weights import as_weights
 from pllonn.runs.quantise import quantise_matrix, weight_limit
-from pllonn.settings import Delay, Settings, Spread
+from pllonn.settings import Delay, Settings, Spread, as_delay
 from pllonn.types import FilePath, Progress, Shape, Spins, Weights, no_progress
 from pllonn.wire_delays import WireDelays
 
@@ -272,7 +272,7 @@ class Network:
             states = hopfield(self.weights, begun.spins, begun.held)
         fields = (states.astype(float) @ self.effective_weights().T.astype(float))[:, : self.pixels]
         wrong = (fields * self.patterns < 0).sum(axis=1)
-        return {name: int(count) for name, count in zip(self.names, wrong, strict=True) if count}
+        return {name: count for name, count in zip(self.names, wrong, strict=True) if count}
 
     def twins(self) -> list[tuple[str, str, bool]]:
         """(name, earlier name, inverted) for each pattern that repeats or inverts another."""
@@ -314,9 +314,14 @@ def train(
     if not classify:
         _check_size(neurons, stored.names)
     if hidden or classify:
-        if rule or delay is not None:
-            raise InputError("hidden neurons have rules of their own, and take no rule or delay")
-        return _with_hidden(stored, hidden, classify, fitting, weight_bits, seed, progress)
+        if rule:
+            raise InputError("hidden neurons have rules of their own, and take no other rule")
+        hidden = default_hidden(neurons) if hidden is None else hidden
+        if not isinstance(hidden, int | np.integer):
+            raise InputError(f"the number of hidden neurons must be a whole number, not {hidden!r}")
+        delay = _delay_with_hidden(delay, neurons + int(hidden))
+        network = _with_hidden(stored, int(hidden), classify, fitting, weight_bits, seed, progress)
+        return replace(network, delay=delay)
     delay = _own_delay(delay, np.broadcast_to(True, (neurons, neurons)))
     rule = rule or (delay_aware.RULE if isinstance(delay, WireDelays) else "basin")
     if rule == delay_aware.RULE:
@@ -327,23 +332,30 @@ def train(
     return replace(network, delay=delay, feedback=feedback)
 
 
+def _delay_with_hidden(delay: Any, neurons: int) -> Delay | None:
+    """Calibration cancels a delay for each neuron, so that needs no training."""
+    if isinstance(as_delay(delay), WireDelays):
+        raise InputError(
+            "hidden neurons cannot be trained for a delay on each wire: train without the delays, "
+            "and give them to `evaluate` to see what they cost"
+        )
+    return _own_delay(delay, np.broadcast_to(True, (max(0, neurons),) * 2))
+
+
 def _with_hidden(
     stored: Patterns,
-    count: int | None,
+    count: int,
     classify: bool,
     fitting: Fitting | None,
     bits: int,
     seed: int,
     progress: Progress,
 ) -> Network:
-    count = default_hidden(stored.spins.shape[1]) if count is None else count
-    if not isinstance(count, int | np.integer):
-        raise InputError(f"the number of hidden neurons must be a whole number, not {count!r}")
     if not classify:
-        weights, hidden, rule = learn_hidden(stored.spins, int(count), bits, seed, progress)
+        weights, hidden, rule = learn_hidden(stored.spins, count, bits, seed, progress)
         return _network(weights, bits, stored, rule, fitting, hidden=hidden)
     examples, names = as_examples(stored)
-    weights, hidden = learn_classes(examples, stored.shape, int(count), bits, seed, progress)
+    weights, hidden = learn_classes(examples, stored.shape, count, bits, seed, progress)
     typical = replace(stored, spins=examples.typical(), names=names, classes=names)
     network = _network(weights, bits, typical, "classifier", fitting, hidden=hidden)
     return replace(network, examples=examples)

@@ -112,19 +112,24 @@ class WireDelays:
             return self
         wires = self.degrees.tocoo()
         ends = np.array(wires.coords, np.int64)
-        targets, sources = ends - _first_number(int(ends.min()), int(ends.max()), neurons)
-        degrees, notes = wires.data, list(self.notes)
-        given = targets * neurons + sources
+        first = _first_number(int(ends.min()), int(ends.max()), neurons)
+        (targets, sources), degrees, notes = ends - first, wires.data, self.notes
         rows, columns = np.array(weights.nonzero(), np.int64)
-        lacking = (rows != columns) & ~np.isin(rows * neurons + columns, given)
-        if lacking.any() and np.isin((columns * neurons + rows)[lacking], given).all():
-            back = ~np.isin(sources * neurons + targets, given)
-            targets, sources = np.r_[targets, sources[back]], np.r_[sources, targets[back]]
-            degrees = np.r_[degrees, degrees[back]]
-            notes.append("a delay that is listed one way was given to the wire back as well")
-        elif lacking.any():
-            notes.append(f"{lacking.sum():,} of the wires are not listed, and so have no delay")
-        return replace(self.of_wires(degrees, targets, sources, neurons), notes=tuple(notes))
+        wanted = (rows * neurons + columns)[rows != columns]
+        given, back = targets * neurons + sources, sources * neurons + targets
+        between = targets != sources
+        if not np.isin(wanted, given).all() and not np.isin(back[between], given).any():
+            targets, sources = np.r_[targets, sources[between]], np.r_[sources, targets[between]]
+            degrees, given = np.r_[degrees, degrees[between]], np.r_[given, back]
+            notes += ("a delay that is listed one way was given to the wire back as well",)
+        if len(lacking := wanted[~np.isin(wanted, given)]):
+            target, source = np.add(divmod(lacking[0], neurons), first)
+            raise InputError(
+                f"the list of delays leaves out {len(lacking):,} of the network's {len(wanted):,} "
+                f"wires, such as that from {source} to {target}: list every wire, with a delay "
+                "of 0 if it has none"
+            )
+        return replace(self.of_wires(degrees, targets, sources, neurons), notes=notes)
 
 
 def _first_number(least: int, most: int, neurons: int) -> int:

@@ -14,7 +14,7 @@ from pllonn.memory import delay_aware
 from pllonn.memory.learning import RULES
 from pllonn.network import MAX_STORED_PATTERNS, Network, train
 from pllonn.patterns import Patterns, random_patterns
-from pllonn.settings import DETECTORS, Settings, Spread, extremes
+from pllonn.settings import DETECTORS, Delay, Settings, Spread, extremes
 from pllonn.wire_delays import WireDelays
 
 Value = float | str | Spread
@@ -166,12 +166,38 @@ def _multiplier_loop(point: Point, settings: Settings) -> dict[str, float]:
     return {}
 
 
-def require_effect(axes: Mapping[str, Sequence[Value]], settings: Settings) -> None:
-    """Refuse an axis that would change nothing, or would discard the delays given."""
+def require_effect(
+    axes: Mapping[str, Sequence[Value]], network: Network, settings: Settings
+) -> None:
+    """Refuse an axis that would change nothing, or would discard delays that matter."""
     if "divide" in axes and "sampled" not in axes.get("correction", [settings.correction]):
         raise InputError("divide changes only the sampling flop: add --correction sampled")
     if (names := axes.keys() & _DELAYS) and extremes(settings.delay)[1]:
         raise InputError(f"varying {min(names)} would replace the delays given: leave out --delay")
+    if names - {"wire_spread"} and delay_aware.RULE in axes.get("rule", [network.rule]):
+        raise InputError(
+            f"varying {min(names)} would replace the wires that {delay_aware.RULE} weights are "
+            "trained for: vary wire_spread, which trains them for each layout"
+        )
+    wires = network.settings_for(settings).delay
+    if "rule" in axes and not names and network.rule == "imported" and _lacks_wires(wires):
+        raise InputError(
+            "a rule joins every pair of neurons, but there are delays only for this network's own "
+            "wires: give --delay a dense matrix, or vary wire_spread"
+        )
+
+
+def _lacks_wires(delay: Delay) -> bool:
+    if not (isinstance(delay, WireDelays) and delay.sparse) or delay.listed:
+        return False
+    neurons = delay.degrees.shape[0]
+    return delay.degrees.nnz < neurons * (neurons - 1)
+
+
+def notes_on(axes: Mapping[str, Sequence[Value]], network: Network) -> tuple[str, ...]:
+    if (names := axes.keys() & _DELAYS) and network.delay is not None:
+        return (f"{min(names)} took the place of the delays that the network keeps",)
+    return ()
 
 
 class Training(NamedTuple):

@@ -96,7 +96,7 @@ def sweep(
         {"name": engine or "model", **(engine_choices or {})},
     )
     axes, batches = axis.checked_axes(vary), list(enumerate(batch_sizes(trials)))
-    axis.require_effect(axes, settings)
+    axis.require_effect(axes, network, settings)
     layouts = _layouts(network, axes, settings.seed)
     cases = [_case(point, network, settings, flip, layouts) for point in axis.grid(axes)]
     total = len(cases) * trials
@@ -134,6 +134,7 @@ def sweep(
     scores = [Score.total(journal.scores[case.key(*batch)] for batch in batches) for case in cases]
     rows = [_row(case, score, choices) for case, score in zip(cases, scores, strict=True)]
     notes = tuple(dict.fromkeys(note for score in scores for note in score.notes))
+    notes += axis.notes_on(axes, network)
     if journal.maker:
         notes += (f"these runs were made by {journal.maker}, with the defaults that it had",)
     result = Sweep(axes, rows, resumed, notes)

@@ -14,6 +14,7 @@ from pllonn.runs.results import Runs, Trace
 from pllonn.runs.running import checked_phases, run
 from pllonn.settings import Settings
 from pllonn.types import Progress, Spins, no_progress
+from pllonn.wire_delays import WireDelays
 
 if TYPE_CHECKING:
     from pllonn.network import Network
@@ -62,6 +63,9 @@ def recall(
         runs = _joined(parts, np.argsort(np.concatenate(groups)))
     else:
         runs = run_rows(slice(None), engine)
+    if network.feedback is not None and not _on_its_own_wires(network, settings):
+        note = "these weights were trained for other wires than those of the delays given"
+        runs = replace(runs, notes=(*runs.notes, note))
     if hidden is None:
         return Recalls(network, probes, runs)
     if inverted.any():
@@ -69,6 +73,14 @@ def recall(
         runs = replace(runs, notes=(*runs.notes, note))
     states = nearer_polarity(runs.patterns > 0, probes > 0, probes != 0)
     return Recalls(network, probes, replace(runs, patterns=states[:, :pixels]), states[:, pixels:])
+
+
+def _on_its_own_wires(network: "Network", settings: Settings) -> bool:
+    own, given = network.delay, settings.delay
+    if own == given or not (isinstance(own, WireDelays) and isinstance(given, WireDelays)):
+        return own == given
+    wires = network.weights.nonzero()
+    return np.allclose(own.at(*wires), given.fitted(network.weights).at(*wires))
 
 
 def _joined(parts: list[Runs], order: np.ndarray) -> Runs:

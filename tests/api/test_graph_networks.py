@@ -9,15 +9,18 @@ import pytest
 from scipy import sparse
 
 from pllonn import (
+    Design,
     InputError,
     Network,
     Settings,
     Spread,
+    analyze,
     evaluate,
     plot_lattice,
     read_couplings,
     read_delays,
     run,
+    train,
 )
 from pllonn.scripts.benchmarks.wires import grid
 
@@ -74,16 +77,28 @@ def test_a_wire_runs_from_its_source_to_its_target(file):
         assert read_delays(file(text)).fitted(network.weights).dense().tolist() == expected
 
 
-def test_wires_that_a_list_leaves_out_are_noted(file):
-    delay = read_delays(file("source,target,delay\n0,1,45\n"))
-    runs = run(np.array(WEIGHTS), [1, 1, -1], Settings(delay=delay))
-    assert runs.notes == ("3 of the wires are not listed, and so have no delay",)
+def test_a_list_must_give_every_wire_a_delay_if_only_zero(file):
+    network, probe = Network.from_weights(WEIGHTS, patterns=[[1, 1, -1]]), [1, 1, -1]
+    short = read_delays(file("source,target,delay\n0,1,45\n"))
+    for use in (
+        lambda: network.recall(probe, Settings(delay=short)),
+        lambda: network.plan(probe, Settings(delay=short), Design(3, array="wires")),
+        lambda: Network.from_weights(WEIGHTS, delay=short),
+        lambda: analyze(network, Settings(delay=short)),
+    ):
+        with pytest.raises(InputError, match=r"2 of the network's 4 wires, such as .* 2 to 1"):
+            use()
+    whole = read_delays(file("source,target,delay\n0,1,45\n1,2,0\n"))
+    assert whole.fitted(network.weights).dense().tolist() == [[0, 45, 0], [45, 0, 0], [0, 0, 0]]
+    with pytest.raises(InputError, match="2 of the network's 6 wires"):
+        train([probe], delay=whole)
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("source,target,delay\n1,2,5\n", "from 0 or from 1"),
+        ("source,target,delay\n1,2,5\n2,1,6\n2,3,7\n", "1 of the network's 4 wires.* 3 to 2"),
         ("source,target,delay\n0,3,5\n", "neurons 0 to 3, of 3"),
         ("source,target,delay\n0,1,5\n0,1,6\n", "two delays"),
         ("source,target,delay\n0,1,-5\n", "not negative"),

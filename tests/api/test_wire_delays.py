@@ -175,6 +175,45 @@ def test_a_sweep_trains_for_each_spread_among_wires(tmp_path):
     assert sweep(network, axes, Settings(periods=24), **choices).resumed == 80
 
 
+def test_no_axis_or_delay_replaces_a_networks_wires_without_a_word():
+    patterns, wires, few = random_patterns(2, 12, 0), layout(12, 200), {"trials": 2, "workers": 1}
+    trained, plain = (train(patterns, rule=rule, delay=wires) for rule in (None, "hebb"))
+    for axis in ("delay", "spread"):
+        for network, rules in ((trained, {}), (plain, {"rule": ["hebb", "delay-aware"]})):
+            with pytest.raises(InputError, match="vary wire_spread"):
+                sweep(network, {axis: [0, 30]} | rules, **few)
+    for network, axis in ((plain, "spread"), (trained, "wire_spread")):
+        notes = sweep(network, {axis: [0]}, **few).notes
+        assert notes == (f"{axis} took the place of the delays that the network keeps",)
+    for delay, other in (
+        (wires, False),
+        (sparse.csr_array(wires), False),
+        (wires.T, True),
+        (9, True),
+    ):
+        notes = trained.recall(patterns, Settings(delay=delay, timeout=2)).runs.notes
+        assert any("trained for other wires" in note for note in notes) == other
+
+
+def test_a_rule_gets_no_wires_whose_delays_are_unknown():
+    ring = sparse.csr_array(np.roll(np.eye(4), 1, axis=0))
+    network = Network.from_weights(ring, patterns=[[1, 1, 1, 1]], delay=ring * 30)
+    with pytest.raises(InputError, match="only for this network's own wires"):
+        sweep(network, {"rule": ["hebb"]}, trials=2, workers=1)
+
+
+def test_hidden_neurons_keep_a_delay_for_each_neuron_but_not_for_each_wire(tmp_path):
+    patterns, late = random_patterns(3, 24, 0), np.linspace(0, 180, 32)
+    train(patterns, hidden=8, delay=late).save(tmp_path / "net.npz")
+    recalls = Network.load(tmp_path / "net.npz").recall(flip(patterns, 0.1, 0))
+    assert recalls.are(np.arange(3)).all()
+    np.testing.assert_allclose(recalls.runs.delays[0], late, atol=360 / 64)
+    with pytest.raises(InputError, match="24 delays were given for 32 neurons"):
+        train(patterns, hidden=8, delay=late[:24])
+    with pytest.raises(InputError, match="cannot be trained for a delay on each wire"):
+        train(patterns, hidden=8, delay=layout(32, 90))
+
+
 @pytest.mark.slow
 def test_a_journal_never_joins_other_wires_or_their_means(small, tmp_path):
     network, wires = Network.load("plain.npz"), small[1]
