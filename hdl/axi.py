@@ -107,9 +107,9 @@ class AxiCore(PackagedCore):
     aclk: Signal
     aresetn: Signal
 
-    def __init__(self, core: Any) -> None:
+    def __init__(self, core: Any, *, stream: bool = False) -> None:
         axi = {f"s_axi_{name}": member.flip() for name, member in AXI4_LITE.members.items()}
-        super().__init__(core, {"aclk": In(1), "aresetn": In(1), **axi})
+        super().__init__(core, {"aclk": In(1), "aresetn": In(1), **axi}, stream)
 
     def elaborate(self, platform: Platform | None) -> Module:
         bridge = AxiBridge()

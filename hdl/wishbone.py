@@ -95,9 +95,9 @@ class WishboneCore(PackagedCore):
     wb_clk_i: Signal
     wb_rst_i: Signal
 
-    def __init__(self, core: Any) -> None:
+    def __init__(self, core: Any, *, stream: bool = False) -> None:
         ports = {PORTS[name]: member.flip() for name, member in WISHBONE.members.items()}
-        super().__init__(core, {"wb_clk_i": In(1), "wb_rst_i": In(1), **ports})
+        super().__init__(core, {"wb_clk_i": In(1), "wb_rst_i": In(1), **ports}, stream)
 
     def elaborate(self, platform: Platform | None) -> Module:
         bridge = WishboneBridge()

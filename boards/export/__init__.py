@@ -14,6 +14,7 @@ from pllonn.boards.export.c_header import c_header
 from pllonn.boards.export.c_network import c_network
 from pllonn.boards.export.litex import litex_wrapper
 from pllonn.boards.export.manual import CONVENTIONS, manual
+from pllonn.boards.export.streaming import STREAM_MANUAL, core_for_stream
 from pllonn.errors import InputError
 from pllonn.hdl.axi import AxiCore
 from pllonn.hdl.backend.netlist import verilog
@@ -57,6 +58,7 @@ def export(
     *,
     name: str = DEFAULT_NAME,
     bus: str = DEFAULT_BUS,
+    stream: bool = False,
     settings: Settings = Settings(),  # noqa: B008 (it is frozen)
     hidden: Hidden | None = None,
     **slots: Any,
@@ -64,7 +66,7 @@ def export(
     """Write ``name.v``, its C header and register table, and files for FuseSoC, LiteX and lint.
 
     Every module and C name starts with ``name``, so several exports can be used together.
-    ``bus`` is ``axi-lite`` or ``wishbone``.
+    ``bus`` is ``axi-lite`` or ``wishbone``. ``stream`` adds AXI4-Stream probes and answers.
     The header configures a ``Design`` with ``settings``, and a ``Program`` with its own.
     It starts, holds and reads a network's ``hidden`` neurons, if it is given them.
     ``slots`` give the neurons a ``loop_filter`` or a ``detector`` of your own.
@@ -81,12 +83,14 @@ def export(
     files = files if core.preload else replace(files, network=None)
     refuse_foreign(files.paths, _is_export, "an export", choose="--name or -o")
     header = c_header(core, name, settings, hidden)
-    top = BUSES[bus](core.make())
+    top = BUSES[bus](
+        core_for_stream(core, settings, hidden) if stream else core.make(), stream=stream
+    )
     title = f"{MARK} {version('pllonn')}: {core.describe()}"
     texts = {
         files.header: f"/* {title} */\n/* {LICENCE} */\n{header}",
         files.registers: f"<!-- {title} -->\n<!-- {LICENCE} -->\n# Registers of `{name}`\n\n"
-        + f"{CONVENTIONS}\n{manual(core)}",
+        + f"{CONVENTIONS}\n{manual(core)}{STREAM_MANUAL * stream}",
         files.verilog: f"// {title}\n// {LICENCE}\n{verilog(top, name)}",
         files.fusesoc: f"{fusesoc.FIRST_LINE}# {title}\n# {LICENCE}\n"
         + fusesoc.core_file(name, core.describe()),

@@ -17,7 +17,7 @@ from litex.gen import LiteXModule
 from litex.soc.integration.soc import SoCRegion
 from litex.soc.interconnect import {imports}
 from litex.soc.interconnect.csr_eventmanager import EventManager, EventSourceLevel
-from migen import ClockSignal, Instance, ResetSignal, Signal
+from migen import {migen}ClockSignal, Instance, ResetSignal, Signal
 
 SIZE = {size:#x}
 
@@ -46,6 +46,15 @@ def add_to(soc, name="{name}", origin=None):
         soc.irq.add(name, use_loc_if_exists=True)
     return core
 '''
+_STREAMS = [
+    'self.sink = stream.Endpoint([("data", 32)])',
+    'self.source = stream.Endpoint([("data", 32), ("locked", 1), ("short", 1)])',
+]
+_STREAM_WIRES = {
+    f"{prefix}_t{member}": f"self.{endpoint}.{member}"
+    for prefix, endpoint in (("s_axis", "sink"), ("m_axis", "source"))
+    for member in ("data", "last", "valid", "ready")
+} | {"m_axis_tuser": "Cat(self.source.locked, self.source.short)"}
 
 
 def litex_wrapper(top: PackagedCore, name: str) -> str:
@@ -57,6 +66,10 @@ def litex_wrapper(top: PackagedCore, name: str) -> str:
         if port in sizes:
             members.append(f"self.{port} = Signal({sizes[port]})")
             wires[port] = f"self.{port}"
+    if "s_axis_tdata" in sizes:
+        modules.append("stream")
+        members += _STREAMS
+        wires |= _STREAM_WIRES
     ports = [
         f"{'i' if member.flow is In else 'o'}_{port}={wires[port]},"
         for port, member in top.signature.members.items()
@@ -65,6 +78,7 @@ def litex_wrapper(top: PackagedCore, name: str) -> str:
         name=name,
         size=1 << AXI_ADDRESS_BITS,
         imports=", ".join(sorted(modules)),
+        migen="Cat, " * ("stream" in modules),
         members=indent("\n".join(members), " " * 8),
         ports=indent("\n".join(ports), " " * 12),
     )

@@ -29,6 +29,7 @@ from pllonn.settings import Settings
     show_default=True,
     help="The port through which software reaches the registers.",
 )
+@click.option("--stream", is_flag=True, help="Add AXI4-Stream probes in and answers out.")
 @core_options
 @probe_option
 @settings_options
@@ -39,6 +40,7 @@ def command(
     output: Path,
     name: str,
     bus: str,
+    stream: bool,
     probe: Path | None,
     settings: Settings,
     as_json: bool,
@@ -50,7 +52,9 @@ def command(
     """
     source = request.source(settings, probe)
     hidden = request.network.hidden if request.network else None
-    files = export(source, output, name=name, bus=bus, settings=settings, hidden=hidden)
+    files = export(
+        source, output, name=name, bus=bus, stream=stream, settings=settings, hidden=hidden
+    )
     if as_json:
         paths = {key: str(value) for key, value in asdict(files).items() if value}
         print_json(paths | {"design": asdict(source.design)})

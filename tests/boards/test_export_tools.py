@@ -22,10 +22,11 @@ pytestmark = pytest.mark.slow
 
 SMALL = f"--neurons {NEURONS} --build lean"
 CORES = {
-    "small_axi": SMALL,
+    "small_axi": f"{SMALL} --stream",
     "small_wishbone": f"{SMALL} --bus wishbone",
-    "full": "--neurons 6 --outside 2",
-    "folded": "--neurons 40 --build lean --fold 8 --columns 2",
+    "full": "--neurons 6 --outside 2 --stream",
+    "folded": "--neurons 40 --build lean --fold 8 --columns 2 --stream --bus wishbone",
+    "lab": "--neurons 72 --build lab --fold 9 --columns 1",
     "ising": "--neurons 9 --build ising --bus wishbone",
     "multiplier": "--neurons 3 --build multiplier --detector multiplier --array parallel",
     "wired": "--neurons 8 --array wires --wires 24",
