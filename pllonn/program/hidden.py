@@ -10,7 +10,8 @@ from pllonn.settings import Settings, extremes
 from pllonn.types import Spins
 
 # Periods by which the release is put off for each period that the neurons hear late.
-_DELAY_PATIENCE = 4
+# Fewer do not always let the judges and then the champions settle, if they are the latest.
+_DELAY_PATIENCE = 8
 # A weaker loop than this is given no longer to settle.
 _SLOWEST_KP = 0.05
 

@@ -16,6 +16,7 @@ from pllonn import (
     Settings,
     Spread,
     WireDelays,
+    flip,
     open_engine,
     random_patterns,
     run,
