@@ -73,6 +73,7 @@ def summary(evaluation: Evaluation) -> Record:
             for key, value in _scored(score, f"{name}_").items()
         },
         "hide": evaluation.hide,
+        "right_at_end": evaluation.score.right,
     }
 
 
@@ -130,6 +131,12 @@ def as_markdown(evaluations: Sequence[Evaluation], engine: str) -> str:
         for each in evaluations
     ]
     parts = [markdown_table(header, rows), "Periods are medians. Brackets hold 95 % intervals."]
+    parts += [
+        f"{_label(each).capitalize()}: the phases spelt the right answer at the end of "
+        f"{score.right} trials, of which {score.right - score.correct} were unlocked."
+        for each in evaluations
+        if (score := each.score).right > score.correct
+    ]
     confusions = [
         (_label(each), *pair)
         for each in evaluations

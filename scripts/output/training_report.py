@@ -13,6 +13,7 @@ from pllonn.network import Network
 from pllonn.patterns import MAX_PIXELS, describe_shape
 from pllonn.scripts.output import print_json, show_notes
 from pllonn.settings import extremes
+from pllonn.wire_delays import WireDelays
 
 SHOWN_NAMES = 30
 # More hidden neurons are suggested if a search for the nearest pattern is surely this much better.
@@ -98,7 +99,9 @@ def _report_classifier(network: Network, output: Path, facts: dict | None) -> No
 def _shortfall(network: Network, tested: dict[int, tuple[Score, Score]]) -> list[str]:
     """A note if the network is well short of the best that a memory could do."""
     wanted = min(suggested_hidden(len(network.names)), MAX_PIXELS - network.pixels)
-    if not tested or network.rule == "imported" or wanted <= network.neurons - network.pixels:
+    # Hidden neurons cannot be trained for a delay on each wire.
+    possible = network.rule != "imported" and not isinstance(network.delay, WireDelays)
+    if not tested or not possible or wanted <= network.neurons - network.pixels:
         return []
     count = max(tested, key=lambda count: tested[count][1].correct - tested[count][0].correct)
     score, ceiling = tested[count]

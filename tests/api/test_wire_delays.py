@@ -176,6 +176,23 @@ def test_a_sweep_trains_for_each_spread_among_wires(tmp_path):
     assert sweep(network, axes, Settings(periods=24), **choices).resumed == 80
 
 
+@pytest.mark.slow
+def test_reports_tell_right_from_recalled_and_advise_only_what_works(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("patterns.npy", random_patterns(14, 40, 0))
+    np.save("wires.npy", layout(40, 60))
+    assert "--hidden" in cli("train", "patterns.npy", "-o", "net.npz").output
+    assert (
+        "--hidden"
+        not in cli("train", "patterns.npy", "--delay", "wires.npy", "-o", "net.npz").output
+    )
+    job = "evaluate", "net.npz", "--flip", 0.1, "--periods", 24, "--trials", 40
+    found = cli.json(*job)
+    right, unlocked = found["right_at_end"], found["right_at_end"] - found["correct"]
+    assert 0 < unlocked <= found["unlocked"]
+    assert f"at the end of {right} trials, of which {unlocked} were unlocked" in cli(*job).stdout
+
+
 def test_no_axis_or_delay_replaces_a_networks_wires_without_a_word():
     patterns, wires, few = random_patterns(2, 12, 0), layout(12, 200), {"trials": 2, "workers": 1}
     trained, plain = (train(patterns, rule=rule, delay=wires) for rule in (None, "hebb"))
