@@ -171,9 +171,10 @@ def _case(
     require_share(share := point.get("flip", flip))
     # The point's network, which has the real feedback delays, is yet to be trained.
     stores = training.rule == delay_aware.RULE
-    tried = settings.by_default(None, (0.0,) * network.neurons if stores else None)
+    stand_in = replace(network, feedback=(0.0,) * network.neurons if stores else None)
+    tried = stand_in.settings_for(settings)
     design = wanted_design(network.weights, tried, network.weight_bits)
-    network.plan(network.patterns[:1], tried, design)
+    stand_in.plan(network.patterns[:1], tried, design)
     return _Case(point, settings, training, share, tried.correction_used)
 
 

@@ -213,6 +213,12 @@ def test_no_axis_or_delay_replaces_a_networks_wires_without_a_word():
         assert any("trained for other wires" in note for note in notes) == other
 
 
+def test_another_rule_takes_no_feedback_from_a_delay_aware_network():
+    trained = train(random_patterns(2, 12, 0), delay=layout(12, 200))
+    rows = sweep(trained, {"wire_spread": [0, 90], "rule": ["hebb"]}, trials=2, workers=1).rows
+    assert [row["correction"] for row in rows] == ["off", "calibrated"]
+
+
 def test_a_rule_gets_no_wires_whose_delays_are_unknown():
     ring = sparse.csr_array(np.roll(np.eye(4), 1, axis=0))
     network = Network.from_weights(ring, patterns=[[1, 1, 1, 1]], delay=ring * 30)
