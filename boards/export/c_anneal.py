@@ -7,13 +7,17 @@ from pllonn.boards.export.c_schedule import schedule_functions
 from pllonn.design import GAIN_BITS, NEURON_STRIDE, OFFSET_BITS, RATE_BITS, SCORE_LAG, Design
 
 _ANNEAL = Template("""
-/* Load a problem in place of any weights, and choose a schedule for it. */
+/* Load a problem in place of any weights, and choose a schedule for it. After an error, that is
+ * one which will not start. */
 static inline int onn_upload_problem(uintptr_t base, const onn_problem *problem,
     onn_schedule *schedule)
 {
     onn_scaled_ scaled;
     uint32_t i;
     int error = onn_check_problem_(problem);
+    schedule->nodes = schedule->gain = schedule->first_pull = schedule->last_pull = 0;
+    schedule->periods = schedule->restarts = schedule->seed = 0;
+    schedule->rounded = 0;
     if (error || (error = onn_fit_(&scaled, problem)) < 0)
         return error;
     schedule->rounded = error;
@@ -21,6 +25,7 @@ static inline int onn_upload_problem(uintptr_t base, const onn_problem *problem,
     error = onn_send_(base, problem->nodes, onn_scaled_weight_, &scaled${lists});
     if (error)
         return error;
+    schedule->nodes = problem->nodes;
     ONN_WRITE(base, ONN_REG_STATE_WORD, ONN_TRIM_BIAS);
     for (i = 0; i < problem->nodes; i++)
         onn_write_trim_(base, i, onn_scale_(&scaled, onn_bias_(problem, i)));

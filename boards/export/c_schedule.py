@@ -161,8 +161,6 @@ static inline void onn_choose_(onn_schedule *schedule, onn_scaled_ *scaled)
     schedule->gain = onn_exp_(gain + LOG(2**${gain_shift}), ${most_gain}u);
     schedule->first_pull = onn_exp_(gain + raised + first, ${most_pull});
     schedule->last_pull = onn_exp_(gain + raised + last, schedule->first_pull);
-    schedule->nodes = nodes;
-    schedule->seed = 0;
 }
 """)
 # Row sums are cut to this many bits, so that their squares add up within 64.

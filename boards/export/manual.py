@@ -10,8 +10,8 @@ Registers are 32-bit words, and every write must be a whole word. Offsets count 
 four for a bus that counts words. Bits that a register lacks are ignored, and read as 0. So do
 unmapped and write-only words. Reading changes nothing. Signed values are in two's complement.
 
-*Reset* is what a register reads as after reset. A window, which has more than one word or a dash
-there, keeps no value that a driver can count on: write it before a run, or read it after one.
+*Reset* is what a register reads as after reset. A dash marks one that is only written, or a
+*window* of words. Reset does not clear a window, so write it before a run, or read it after one.
 """
 
 

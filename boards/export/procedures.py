@@ -2,7 +2,7 @@
 
 from pllonn.boards.export.register_text import WORD_BYTES, markdown_table
 from pllonn.design import OFFSET_BITS, PAGE_NEURONS, SCORE_LAG, SQUARE_WAVE, Block, Design
-from pllonn.hdl.synapses import array_kind
+from pllonn.hdl.synapses import PIPELINE_CLOCKS, array_kind
 from pllonn.hdl.synapses.wires.lists import row_words, wire_fields
 from pllonn.registers import IDENTITY, VERSION, core_registers
 from pllonn.state import TRIM_PHASE_BITS, TRIM_WORDS, state_fields, trim_fields
@@ -193,8 +193,8 @@ Clear `HOLD` for a run that holds none.
 
 _ANNEAL = f"""\
 The annealer looks for the outputs s, each ±1, with the highest *score*, s'Ws + 2b's. W holds the
-weights and b the biases. To cut a graph, W is minus its weights and b is 0; the cut is then a
-quarter of the score less the sum of W. To minimise x'Qx over bits, W is −(Q + Q') off the diagonal,
+weights and b the biases. To cut a graph, W is minus its weights and b is 0; the cut is then
+(score − the sum of W) / 4. To minimise x'Qx over bits, W is −(Q + Q') off the diagonal,
 and b is minus the row sums of Q + Q'; x is 1 where s is +1.
 
 1. Identify and stop the core, and upload W. It must be symmetric, with a zero diagonal. Write the
@@ -323,7 +323,12 @@ def _sizes(design: Design) -> str:
             "2^(`max_sum_bits` − 1) − 1 or, if that register is 0, `neurons` times the weight "
             "limit, with every bit below its top one set",
         ),
-        ("Slowest tick, in clocks", kind.slowest_tick(), "By the array, its fold and its size"),
+        (
+            "Slowest tick, in clocks",
+            kind.slowest_tick(),
+            f"At most `neurons` + `fold` + {PIPELINE_CLOCKS} with a matrix. With wires, at most the "
+            f"rows of all the lists + 2 × `fold` + {2 * PIPELINE_CLOCKS}.",
+        ),
     ]
     if design.has(SQUARE_WAVE):
         rows.append(("Phase bits", design.phase_bits, "The width of `start_phase`"))

@@ -7,7 +7,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from firmware import ERROR, MAXCUT, QUBO, STRICT, Firmware, Recorder, Schedule, write_headers
+from firmware import (
+    ERROR,
+    MAXCUT,
+    QUBO,
+    RISCV,
+    STRICT,
+    Firmware,
+    Recorder,
+    Schedule,
+    needs_riscv,
+    write_headers,
+)
 
 import pllonn
 from pllonn import (
@@ -243,6 +254,7 @@ CORES = {
 }
 
 
+@needs_riscv
 @pytest.mark.slow
 @pytest.mark.parametrize("name", CORES)
 def test_headers_have_no_warning_and_need_no_library(tmp_path, name):
@@ -253,11 +265,10 @@ def test_headers_have_no_warning_and_need_no_library(tmp_path, name):
         return subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True).stdout
 
     run(f"c++ -xc++ -std=c++11 {' '.join(STRICT)} -fsyntax-only all.c")
-    tools = "riscv64-unknown-elf-"
     flags = f"-std=c99 {' '.join(STRICT)} -march=rv32i -mabi=ilp32 -ffreestanding"
-    for level in ("-O0", "-Os"):
-        run(f"{tools}gcc {flags} {level} -fkeep-inline-functions -c all.c")
-        wanted = run(f"{tools}nm --undefined-only --format=just-symbols all.o").decode().split()
+    for level in ("-O0", "-O2", "-Os"):
+        run(f"{RISCV}gcc {flags} {level} -fkeep-inline-functions -c all.c")
+        wanted = run(f"{RISCV}nm --undefined-only --format=just-symbols all.o").decode().split()
         assert wanted and all(re.fullmatch(r"__[a-z]+[sd]i[23]", each) for each in wanted), wanted
 
 

@@ -149,7 +149,9 @@ def test_large_terms_are_rounded_to_fit(firmwares, seed, name, scale):
     ],
 )
 def test_a_bad_problem_is_refused_unwritten(firmwares, name, kind, weights, options, error):
-    assert upload(firmwares[name], kind, weights, **options)[0] == ERROR[error]
+    found, schedule = upload(firmwares[name], kind, weights, **options)
+    assert found == ERROR[error]
+    assert firmwares[name].start_anneal(ctypes.byref(schedule)) == ERROR["INVALID"]
     assert firmwares[name].bus.writes == 0
 
 

@@ -1,9 +1,11 @@
 """An exported C header, compiled for this machine, whose functions Python calls one by one."""
 
 import ctypes
+import shutil
 import subprocess
 
 import numpy as np
+import pytest
 
 from pllonn import Settings
 from pllonn.boards.cores import blueprint
@@ -16,6 +18,11 @@ from pllonn.registers import Command, Status
 ERROR = {name: -number for number, name in enumerate(ERRORS, 1)}
 MAXCUT, QUBO, ISING = range(3)
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror"]
+RISCV = "riscv64-unknown-elf-"
+# bootstrap.py installs it wherever there is apt, so there its absence is a failure.
+needs_riscv = pytest.mark.skipif(
+    not shutil.which(f"{RISCV}gcc") and not shutil.which("apt-get"), reason=f"no {RISCV}gcc"
+)
 _ACCESS = ctypes.CFUNCTYPE(ctypes.c_uint32, ctypes.c_uint32, ctypes.c_int, ctypes.c_uint32)
 _SOURCE = """
 #include <stdint.h>

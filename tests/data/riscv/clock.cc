@@ -1,0 +1,6 @@
+#include "Vsoc.h"
+#include "verilated.h"
+
+int main() {
+  for (Vsoc soc; !Verilated::gotFinish(); soc.clk = !soc.clk) soc.eval();
+}
