@@ -1,7 +1,8 @@
 """Set up a fresh checkout, then run the demo or the tests: ``bootstrap.py demo|test [ARGS]``.
 
 Needs only the standard library. Python packages go in ``.venv``. A missing C++ compiler, or
-Icarus Verilog, Verilator or make for the tests, comes from the system's package manager.
+Icarus Verilog, Verilator or make for the tests, comes from the system's package manager. So does a
+RISC-V compiler, where that is apt; elsewhere its tests are skipped unless you install it.
 """
 
 import hashlib
@@ -14,6 +15,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 BIN = ROOT / ".venv" / "bin"
 LEAST_PYTHON = (3, 11)
+RISCV_GCC = "riscv64-unknown-elf-gcc"
 
 # For each package manager: the commands that install, and the packages that hold a program, where
 # they do not just have its name.
@@ -21,7 +23,11 @@ MANAGERS = {
     "apt-get": (
         [["update", "-qq"], ["install", "-qq", "-y", "--no-install-recommends"]],
         # cocotb loads Python into Icarus as a shared library, which Debian packages apart.
-        {"c++": ["g++"], "iverilog": ["iverilog", "libpython3-dev"]},
+        {
+            "c++": ["g++"],
+            "iverilog": ["iverilog", "libpython3-dev"],
+            RISCV_GCC: ["gcc-riscv64-unknown-elf"],
+        },
     ),
     "dnf": ([["install", "-y"]], {"c++": ["gcc-c++"]}),
     "pacman": ([["-S", "--needed", "--noconfirm"]], {"c++": ["gcc"]}),
@@ -70,7 +76,8 @@ def main(job: str = "", *arguments: str) -> None:
         install_packages(".")
         command = ["pllonn", "demo"]
     elif job == "test":
-        install_programs(["c++", "iverilog", "verilator", "make"])
+        riscv = [RISCV_GCC] if shutil.which("apt-get") else []
+        install_programs(["c++", "iverilog", "verilator", "make", *riscv])
         install_packages(".[dev]")
         os.chdir(ROOT)
         # The tests already take every core.
