@@ -81,6 +81,13 @@ def test_every_window_reaches_past_the_first_page(bus, kind):
     assert_equal_to_the_model(driver, plan_anneal(WEIGHTS[:4150, :4150], biases, DESIGN, **job))
 
 
+def test_new_delays_on_the_same_wires_and_one_new_trim_on_a_later_page_are_sent(bus):
+    driver, detuned = DepositingDriver(bus), [0] * 4150 + [0.1] + [0] * 49
+    for changes in ({"delay": DELAYS}, {"delay": DELAYS / 2}, {"delay": DELAYS, "detune": detuned}):
+        settings = replace(SETTINGS, **changes)
+        assert_equal_to_the_model(driver, plan(WEIGHTS, PROBES[:1], settings, DESIGN))
+
+
 def test_only_a_whole_upload_is_accepted(bus):
     kind = array_kind(DESIGN)
     words = kind.upload(plan(WEIGHTS[:9, :9], PROBES[:, :9], SETTINGS, DESIGN))
