@@ -156,6 +156,7 @@ be 2^(phase bits), and round each of these:
 | `divide`, `match` | D, and T / D | With `SAMPLED`, D samples in a period; otherwise write 0 |
 
 With the multiplier, divide `kp` and `ki` by the largest sum of the sizes of one neuron's weights.
+Unless it is preloaded, its values after reset suit only the largest sum that it can hold.
 An anneal changes `active`, `mode` and `tick_limit`, so write those again after one.
 """
 
@@ -326,8 +327,8 @@ def _sizes(design: Design) -> str:
         (
             "Slowest tick, in clocks",
             kind.slowest_tick(),
-            f"At most `neurons` + `fold` + {PIPELINE_CLOCKS} with a matrix. With wires, at most the "
-            f"rows of all the lists + 2 × `fold` + {2 * PIPELINE_CLOCKS}.",
+            f"At most `neurons` + `fold` + {PIPELINE_CLOCKS} with a matrix. With wires, at most "
+            f"the rows of all the lists + 2 × `fold` + {2 * PIPELINE_CLOCKS}.",
         ),
     ]
     if design.has(SQUARE_WAVE):

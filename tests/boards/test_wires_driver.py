@@ -6,6 +6,7 @@ from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
+from firmware import ISING, Firmware, Schedule
 from scipy import sparse
 
 from pllonn import Design, Network, Settings, Spread
@@ -141,6 +142,27 @@ def test_the_headers_driver_equals_the_model(bus, tmp_path):
     answer = np.zeros(132, np.uint32)
     assert firmware.recall(pack_bits(PROBES[0] > 0).ctypes, answer.ctypes) == 0
     assert answer.tolist() in (pack_bits(wanted).tolist(), pack_bits(~wanted).tolist())
+
+
+def test_the_header_anneals_a_problem_of_two_pages(bus, tmp_path):
+    onn, schedule, answer = (
+        Firmware(tmp_path, DESIGN, SETTINGS),
+        Schedule(),
+        np.zeros(130, np.uint32),
+    )
+    weights = np.eye(4150, k=2075, dtype=np.int16)
+    biases = np.random.default_rng(0).integers(-3, 4, 4150)
+    onn.bus, problem = bus, onn.problem(ISING, weights, biases)
+    assert onn.upload_problem(problem, ctypes.byref(schedule)) == 0
+    schedule.periods, schedule.restarts = 3, 1
+    assert onn.start_anneal(ctypes.byref(schedule)) == onn.finish_anneal(problem, answer, None) == 0
+    names = {"gain": "gain", "pull": "dither", "pull_step": "cooling", "ticks": "tick_limit"}
+    job = {argument: onn.read(register) for argument, register in names.items()}
+    # The header sends W + W' and 2b, and here four times those, so that the gain fits.
+    weights, seeds = 4 * sparse.csr_array(weights + weights.T), np.uint32([onn.read("seed")])
+    wanted = ModelEngine().execute(plan_anneal(weights, 8 * biases, DESIGN, seeds=seeds, **job))
+    assert answer.tolist() == pack_bits(wanted.answers[0]).tolist()
+    assert onn.read("score_low") == wanted.scores[0, -1]
 
 
 @pytest.mark.slow
