@@ -25,6 +25,11 @@ _RENAMED = re.compile(
 )
 _PORT = re.compile(r"(?P<childs>connect )?(?P<name>\\port\$\d+\$\d+)")
 _INITIALISED = re.compile(r"^(  reg (?:signed )?(?:\[\d+:\d+\] )?)(\S+ ?) = ", re.MULTILINE)
+_ANY_NAMES = """\
+// A signal may share its name with a word of C++, as `reference` does.
+/* verilator lint_save */ /* verilator lint_off SYMRSVDWORD */
+{}/* verilator lint_restore */
+"""
 
 
 class _Merged(NamedTuple):
@@ -109,5 +114,6 @@ def verilog(component: wiring.Component, name: str) -> str:
             "read_json design.json; opt_clean -purge; write_verilog -noparallelcase design.v",
             folder,
         )
-        # The two forms mean the same in Verilog-2005, but Verilator warns of the first.
-        return _INITIALISED.sub(r"\1\2;\n  initial \2 = ", (folder / "design.v").read_text())
+        text = (folder / "design.v").read_text()
+    # The two forms mean the same in Verilog-2005, but Verilator warns of the first.
+    return _ANY_NAMES.format(_INITIALISED.sub(r"\1\2;\n  initial \2 = ", text))

@@ -65,7 +65,7 @@ class _Bench(wiring.Component):
             m.d.comb += answers.r_en.eq(bus.valid & (bus.address == _STAMP))
             m.d.sync += going.eq(going | bus.valid & (bus.address == _GO))
             half: Any = answers.r_data.word_select(bus.address == _STAMP, WORD_BITS)
-            pending = (answers.level != pushed) | ~answers.r_rdy
+            pending = (answers.r_level != pushed) | ~answers.r_rdy
             m.d.comb += bus.read_data.eq(Mux(bus.address == _PENDING, pending, half))
         return m
 
