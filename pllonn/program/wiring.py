@@ -55,10 +55,10 @@ def wiring_for(weights: Weights | Wiring, settings: Settings) -> Wiring:
     if stored and settings.feedback is None:
         raise InputError("the stored correction needs a network from `train --delay MATRIX`")
     delays = delay.fitted(weights) if isinstance(delay, WireDelays) else None
-    return _in_ticks(weights, delays, settings.feedback if stored else None, settings.ticks)
+    return wiring_in_ticks(weights, delays, settings.feedback if stored else None, settings.ticks)
 
 
-def _in_ticks(
+def wiring_in_ticks(
     weights: Weights, delays: WireDelays | None, feedback: ArrayLike | None, ticks: int
 ) -> Wiring:
     neurons = weights.shape[0]

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from pllonn import Anneal, Design, Network, Settings, Spread
+from pllonn import Anneal, Design, Network, Settings, Spread, WireDelays
 from pllonn.hdl.comparator import Comparator
 from pllonn.hdl.core import Core
 from pllonn.hdl.core.lock_detector import LockDetector
@@ -16,6 +16,7 @@ from pllonn.hdl.loop_filter import PiFilter
 from pllonn.hdl.nco import Nco
 from pllonn.program import plan
 from pllonn.program.anneal import plan_anneal
+from pllonn.program.wiring import wiring_in_ticks
 from pllonn.sim.model import ModelEngine
 from pllonn.sim.scoreboard import Mismatch
 from pllonn.sim.verification import verify_verilog
@@ -108,11 +109,10 @@ def test_random_cores_with_wires_equal_the_model(seed, build):
         for correction, feedback in (("calibrated", None), ("off", None), ("calibrated", 70)):
             changes = {"detector": detector, "correction": correction}
             settings = Settings(ticks=16, periods=2, delay=Spread(0, 45), **changes)
-            wires = {"wire_delays": rng.uniform(0, 135, weights.shape)}
-            wires["feedback"] = feedback and rng.uniform(0, feedback, size)
-            programs.append(
-                plan(weights, rng.choice([-1, 1], (1, size)), settings, design, **wires)
-            )
+            delays = WireDelays(rng.uniform(0, 135, weights.shape))
+            chosen = feedback and rng.uniform(0, feedback, size)
+            wiring = wiring_in_ticks(weights, delays, chosen, settings.ticks)
+            programs.append(plan(wiring, rng.choice([-1, 1], (1, size)), settings, design))
     assert verify_verilog(Core(design), programs) >= 30 * (len(programs) - 1)
 
 
