@@ -57,11 +57,10 @@ class Feeder(wiring.Component):
                 m.next = "take"
             with m.State("take"):
                 room = handover.room & self.loaded & (self.idle | self.stepping)
-                word = Mux(handover.short, 0, probes.payload.data)
                 m.d.sync += [
                     probes.ready.eq(room & ~handover.short),
                     bus.address.eq(self._registers["probe"].address | index),
-                    bus.write_data.eq(Mux(final, word & self.extent.mask, word)),
+                    bus.write_data.eq(Mux(handover.short, 0, probes.payload.data)),
                 ]
                 with m.If(probes.valid & probes.ready):
                     m.d.sync += handover.last.eq(probes.payload.last)
