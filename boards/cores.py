@@ -8,12 +8,13 @@ from pllonn import registers as network_map
 from pllonn.boards.resources import sizing
 from pllonn.boards.resources.parts import Part, Resources
 from pllonn.bus import RegisterMap
-from pllonn.design import SQUARE_WAVE, Block, Design
+from pllonn.design import PAGE_NEURONS, SQUARE_WAVE, Block, Design
 from pllonn.errors import InputError
 from pllonn.hdl.synapses import array_kind
 from pllonn.orthogonal import registers as filter_map
 from pllonn.orthogonal.design import FilterDesign
 from pllonn.program import Program
+from pllonn.program.trials import can_have_trials
 
 # Each block that a user may replace: its base class, and the builds that have a place for it.
 _SLOTS = {
@@ -24,12 +25,16 @@ _SLOTS = {
 
 @dataclass(frozen=True)
 class Blueprint:
-    """A network core, with any program that it starts out holding and any blocks of the user's."""
+    """A network core, with any program that it starts out holding and any blocks of the user's.
+
+    With ``trials`` it has the block that makes recall trials by itself.
+    """
 
     design: Any
     preload: Program | None = None
     slots: dict[str, Any] = field(default_factory=dict)
     pace: int = 0
+    trials: bool = False
 
     @property
     def build(self) -> str:
@@ -43,19 +48,25 @@ class Blueprint:
         """A component with ``bus``, ``done``, ``locked`` and ``outputs``."""
         from pllonn.hdl.core import Core
 
-        return Core(self.design, preload=self.preload, pace=self.pace, **self.slots)
+        options = {"preload": self.preload, "pace": self.pace, **self.slots}
+        if not self.trials:
+            return Core(self.design, **options)
+        from pllonn.hdl.trials import TrialCore
+
+        return TrialCore(Core(self.design, side_port=True, **options))
 
     def key(self) -> str:
         """What tells this core from others in the simulators' cache."""
         if self.preload:
             raise InputError("a simulated core takes a design, and its weights are uploaded")
         if not self.slots:
-            return repr(self.design)
+            return repr((self.design, self.trials))
         from pllonn.hdl.backend.netlist import rtlil
         from pllonn.hdl.neuron import Neuron, Slots
 
         # A user's block can change in any way, so it is known by the logic that it makes.
-        return f"{self.design!r} {rtlil(Neuron(self.design, Slots(**self.slots)), 'neuron')}"
+        neuron = rtlil(Neuron(self.design, Slots(**self.slots)), "neuron")
+        return repr((self.design, self.trials, neuron))
 
     def registers(self) -> RegisterMap:
         return network_map.core_registers(self.design)
@@ -78,6 +89,7 @@ class Blueprint:
             f"{design.neurons} neurons{outside}, {design.build} build, "
             f"{array_kind(design).describe()}, "
             f"{design.weight_bits}-bit weights{own}{', preloaded' * bool(self.preload)}"
+            f"{', trials on chip' * self.trials}"
         )
 
     def advice(self, part: Part | None, used: Resources, *, linked: bool = False) -> str:
@@ -131,3 +143,17 @@ def blueprint(source: CoreSource, **slots: Any) -> Blueprint:
         if not (isinstance(block, type) and issubclass(block, base) and block is not base):
             raise InputError(f"{block!r} is not a subclass of pllonn.{base.__name__}")
     return replace(source, slots=source.slots | slots)
+
+
+def with_trials(core: Blueprint, part: Part | None, wanted: bool | None) -> Blueprint:
+    """Add the trial block if it is ``wanted`` or, if that is not said, if the part has room."""
+    able = core.build != "filter" and can_have_trials(core.design)
+    if wanted and not able:
+        raise InputError(
+            f"trials on chip need a core that recalls, with at most {PAGE_NEURONS:,} neurons "
+            "and none outside"
+        )
+    if wanted is None:
+        roomy = able and part is not None and sizing.has_room_for_trials(core.design, part)
+        wanted = core.trials or roomy
+    return replace(core, trials=wanted)

@@ -9,6 +9,7 @@ from itertools import chain, count
 
 from pllonn.boards.paged_bus import PagedBus
 from pllonn.boards.shadow import Shadow
+from pllonn.boards.trial_batches import TrialBatches
 from pllonn.bus import Bus, Operation, Read, RegisterMap, Words, pack_bits, unpack_bits
 from pllonn.design import MAX_OUTSIDE, Design
 from pllonn.errors import DeviceError
@@ -16,6 +17,8 @@ from pllonn.hdl.synapses import array_kind
 from pllonn.orthogonal.registers import IDENTITY as FILTER_IDENTITY
 from pllonn.program import Program
 from pllonn.program.records import Records
+from pllonn.program.trials import FIRST_ADDRESS, Trials, Verdicts, trial_registers
+from pllonn.program.trials import IDENTITY as TRIAL_IDENTITY
 from pllonn.registers import (
     IDENTITY,
     OUTSIDE_WINDOW,
@@ -66,9 +69,10 @@ class Driver:
         # This one has every identifying register. In a core that lacks one, it reads as 0.
         example = Design(2, array="wires")
         found = identify(bus, core_registers(example), identification(example))
-        self.design = replace(identified_design(found), outside=_outside_neurons(bus))
+        outside, self.has_trials = _extras(bus)
+        self.design = replace(identified_design(found), outside=outside)
         self._registers, self._array = core_registers(self.design), array_kind(self.design)
-        self._shadow = Shadow(self._registers)
+        self._shadow = Shadow(RegisterMap([*self._registers, *trial_registers(self.design)]))
         self._mark = _MARKS[(next(_DRIVERS) if mark is None else mark) % len(_MARKS)]
         if self._registers["page"].bits:
             self._bus = PagedBus(bus, self._registers)
@@ -80,6 +84,16 @@ class Driver:
         records = Records.blank(program, clocked=True)
         self._do(program, partial(self._runs, program, records, progress))
         return records
+
+    def run_trials(self, trials: Trials, progress: Progress = no_progress) -> Verdicts | None:
+        """Have the core make these trials by itself. ``None`` if it lacks that block."""
+        if not self.has_trials:
+            return None
+        batches = TrialBatches(trials, self._shadow, self.transact)
+        while (done := batches.done) < trials.count:
+            self._do(trials.program, batches.steps)
+            progress((batches.done - done) / trials.count)
+        return batches.verdicts()
 
     def load(self, program: Program) -> None:
         """Halt whatever is running, and give the core a program's weights and registers."""
@@ -292,11 +306,12 @@ def _require_loaded(answers: list[Words]) -> None:
         raise DeviceError("the core did not accept the weights")
 
 
-def _outside_neurons(bus: Bus) -> tuple[int, ...]:
-    [numbers] = bus.transact([Read(OUTSIDE_WINDOW)])
+def _extras(bus: Bus) -> tuple[tuple[int, ...], bool]:
+    """The outside neurons, and whether the trial block is there."""
+    numbers, [block] = bus.transact([Read(OUTSIDE_WINDOW), Read(FIRST_ADDRESS)])
     if numbers[0]:
         [numbers] = bus.transact([Read(OUTSIDE_WINDOW, MAX_OUTSIDE)])
-    return tuple(number - 1 for number in numbers.tolist() if number)
+    return tuple(number - 1 for number in numbers.tolist() if number), bool(block == TRIAL_IDENTITY)
 
 
 def _is_long(program: Program) -> bool:

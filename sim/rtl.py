@@ -13,6 +13,7 @@ from pllonn.orthogonal.design import FilterDesign
 from pllonn.orthogonal.program import FilterProgram, Readings
 from pllonn.program import Program
 from pllonn.program.records import Records
+from pllonn.program.trials import Trials, Verdicts
 from pllonn.sim.cxxrtl.bus import CompiledBus
 from pllonn.sim.cxxrtl.deposit import DepositingDriver
 from pllonn.types import FilePath, Progress, no_progress
@@ -32,7 +33,8 @@ class _Simulation(ExitStack):
         self._driver: Any = None
 
     def _driven(self, core: Blueprint, driver_class: type) -> Any:
-        if self._driver and self._driver.design != core.design:
+        lacks_trials = core.trials and self._driver and not self._driver.has_trials
+        if self._driver and (self._driver.design != core.design or lacks_trials):
             if self._vcd:
                 raise InputError("this job needs several cores, and a VCD file holds only one")
             self.close()
@@ -60,13 +62,19 @@ class RtlEngine(_Simulation):
         design.require_buildable()
         return design
 
-    def driver(self, design: Design) -> Driver:
+    def driver(self, design: Design, *, trials: bool = False) -> Driver:
         """The driver of a running simulation of this design."""
         driver_class = DepositingDriver if design.neurons > MOST_UPLOADED_NEURONS else Driver
-        return self._driven(Blueprint(design, slots=self._slots), driver_class)
+        return self._driven(Blueprint(design, slots=self._slots, trials=trials), driver_class)
 
     def execute(self, program: Program, progress: Progress = no_progress) -> Records:
         return self.driver(program.design).execute(program, progress)
+
+    def run_trials(self, trials: Trials, progress: Progress = no_progress) -> Verdicts | None:
+        """The block slows the simulation, so a core gets it only now, and never in a trace."""
+        if self._vcd:
+            return None
+        return self.driver(trials.program.design, trials=True).run_trials(trials, progress)
 
 
 class FilterRtl(_Simulation):

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from pllonn.boards.catalog import Board, find_board
-from pllonn.boards.cores import Blueprint, CoreSource, blueprint
+from pllonn.boards.cores import Blueprint, CoreSource, blueprint, with_trials
 from pllonn.boards.flow import BuildReport, DoesNotFit, MissesTiming, Say, build_top
 from pllonn.boards.resources.parts import ICE40
 from pllonn.boards.resources.sizing import estimate, hopeless
@@ -20,6 +20,7 @@ from pllonn.hdl.link.uart import clocks_per_bit
 # A build that chooses its own clock tries again this often, at this share of the Fmax that it
 # reached: the new clock changes the netlist, and with it the placement.
 RETRIES, RETRY_SHARE = 2, 0.92
+LARGE_BUFFER_BYTES = 2048
 
 
 def build(
@@ -30,6 +31,7 @@ def build(
     clock_mhz: float | None = None,
     baud: int = DEFAULT_BAUD,
     tick_hz: float | None = None,
+    trials: bool | None = None,
     seed: int = 1,
     keep_files: bool = False,
     say: Say = lambda _: None,
@@ -42,11 +44,13 @@ def build(
         clock_mhz: The clock, or the nearest below it that the PLL makes. Without it, the board's
             usual clock is tried first, and slower ones if the design misses that.
         tick_hz: The tick rate of the button's runs, and of every run if there are outside neurons.
+        trials: Add the block that makes recall trials on chip. ``None`` does if there is room.
         seed: For the placer.
         slots: A ``loop_filter`` or a ``detector`` of your own.
     """
     core = blueprint(source, **slots)
     board = find_board(board) if isinstance(board, str) else board
+    core = with_trials(core, board.part, trials)
     if tick_hz is not None and not (core.preload or core.outside):
         raise InputError("a tick rate is for the button's runs, which need a network to preload")
     board.shown_pins(len(core.outside))
@@ -88,7 +92,7 @@ def _board_top(
         baud=baud,
         on_press=on_press,
         scope_pins=len(board.shown_pins(len(core.outside))),
-        buffer_bytes=512 if small_rams else 2048,
+        buffer_bytes=512 if small_rams else LARGE_BUFFER_BYTES,
     )
 
 

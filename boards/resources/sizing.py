@@ -11,6 +11,7 @@ from typing import Any
 from pllonn.boards.resources.parts import ECP5, GOWIN, ICE40, XILINX7, Family, Part, Resources
 from pllonn.design import ARRAYS, MAX_WIRE_LANES, PIPELINED_FOLD, Design
 from pllonn.hdl.synapses import array_kind
+from pllonn.program.trials import can_have_trials, trial_registers
 from pllonn.state import state_fields, trim_fields
 
 # An estimate may be this much too high.
@@ -18,13 +19,13 @@ TOLERANCE = 1.25
 # Lean cores and Gowin builds can take a fifth more LUTs than their estimates. This covers
 # what the tenth of a part that is kept spare does not.
 _SHORTFALL = 1.12
-# Lanes buy speed, until they take this share of a part.
-LANE_SHARE = 0.18
 
 # Logic in the ECP5's LUTs, fitted to synthesis.
 _CONTROL_LUTS = {"full": 1650, "multiplier": 1500, "ising": 1300, "lean": 800, "lab": 1200}
-_LANE_LUTS = {"full": 1200, "multiplier": 1200, "ising": 300, "lean": 200, "lab": 850}
+_LANE_LUTS = {"full": 1200, "multiplier": 1200, "ising": 300, "lean": 240, "lab": 850}
+_LANE_DSPS = {"full": 3, "multiplier": 4, "ising": 2}
 _LINK_LUTS, _LINK_RAMS = 700, 2
+_TRIAL_LUTS, _TRIAL_DSPS = 4500, 8
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,17 @@ class _Fabric:
         block: Rows and bits of the smallest block RAM at its widest, and how many RAMs that counts.
         shallow: Rows of a memory made of logic, and the LUTs for each bit of its width.
         most_shallow_rows: Yosys puts a deeper memory in block RAM.
+        fill: Lanes buy speed, until a core takes this share of the LUTs. A large part that is
+            fuller routes very slowly.
+        multiplies: Whether products take DSP blocks.
     """
 
     logic: float
     block: tuple[int, int, float]
     shallow: tuple[int, float]
     most_shallow_rows: int
+    fill: float
+    multiplies: bool
 
     def memory(self, rows: int, bits: int) -> tuple[float, float]:
         """LUTs and block RAMs."""
@@ -52,19 +58,31 @@ class _Fabric:
 
 
 _FABRICS = {
-    ICE40.name: _Fabric(1.16, (256, 16, 1), (1, 1.5), 4),
-    ECP5.name: _Fabric(1.0, (512, 36, 1), (16, 1.5), 32),
-    GOWIN.name: _Fabric(1.16, (512, 36, 1), (16, 1.5), 32),
-    XILINX7.name: _Fabric(0.6, (512, 36, 0.5), (32, 0.67), 64),
+    ICE40.name: _Fabric(1.16, (256, 16, 1), (1, 1.5), 4, 0.83, False),
+    ECP5.name: _Fabric(1.0, (512, 36, 1), (16, 1.5), 32, 0.75, True),
+    GOWIN.name: _Fabric(1.16, (512, 36, 1), (16, 1.5), 32, 0.8, False),
+    XILINX7.name: _Fabric(0.6, (512, 36, 0.5), (32, 0.67), 64, 0.75, True),
 }
 
 
-def estimate(design: Design, family: Family, *, linked: bool = False) -> Resources:
-    """LUTs and block RAMs; ``linked`` adds a board's serial link."""
+def estimate(
+    design: Design, family: Family, *, linked: bool = False, trials: bool = False
+) -> Resources:
+    """All but the flip-flops. ``linked`` adds a board's serial link, and ``trials`` that block."""
     fabric = _FABRICS[family.name]
     control = fabric.logic * (_CONTROL_LUTS[design.build] + linked * _LINK_LUTS)
-    parts = (control, linked * _LINK_RAMS), _lanes(design, fabric), _array(design, fabric)
-    return Resources(round(sum(part[0] for part in parts)), 0, sum(part[1] for part in parts), 0)
+    parts = [(control, linked * _LINK_RAMS), _lanes(design, fabric), _array(design, fabric)]
+    parts += [_trial_block(design, fabric)] * trials
+    luts, brams = map(sum, zip(*parts, strict=True))
+    dsps = design.lanes * _LANE_DSPS.get(design.build, 0) + trials * _TRIAL_DSPS
+    return Resources(round(luts), 0, brams, dsps * fabric.multiplies)
+
+
+def _trial_block(design: Design, fabric: _Fabric) -> tuple[float, float]:
+    rows = [window.words for window in trial_registers(design) if window.words]
+    stores = [fabric.memory(count, 32) for count in (*rows, design.neurons, design.neurons)]
+    luts, brams = map(sum, zip(*stores, strict=True))
+    return fabric.logic * _TRIAL_LUTS + luts, brams
 
 
 def _lanes(design: Design, fabric: _Fabric) -> tuple[float, float]:
@@ -89,35 +107,42 @@ def hopeless(design: Design, part: Part, *, linked: bool = False) -> bool:
     return bool(_scaled(needed, dict.fromkeys(asdict(needed), 1 / TOLERANCE)).beyond(part.capacity))
 
 
-def design_for(part: Part, *, linked: bool = False, **choices: Any) -> Design:
+def design_for(part: Part, *, linked: bool = False, trials: bool = False, **choices: Any) -> Design:
     """A design with these fields. The fold and the columns, unless given, are the fastest to fit.
 
-    If nothing is sure to fit, it is the fastest of those that come nearest.
+    A core that is ``linked`` has the part to itself, and fills it. Any other gets no more lanes
+    than usual. With ``trials``, room is left for that block if some fold allows it. If nothing is
+    sure to fit, the design is the fastest of those that come nearest.
     """
     design = Design(**choices)
     if not ARRAYS[design.array].folds:
         return design
-    folds, columns = [design.fold], [design.columns]
-    if not choices.get("fold") and design.wired:
-        least = min(PIPELINED_FOLD, design.neurons)
-        lanes = (1 << n for n in reversed(range(MAX_WIRE_LANES.bit_length())))
-        folds = [max(least, ceil(design.neurons / count)) for count in lanes]
-    elif not choices.get("fold"):
-        doubled = (1 << n for n in range(design.fold.bit_length(), design.neurons.bit_length()))
-        # Each is then cut to the least that needs no more lanes.
-        folds += [ceil(design.neurons / ceil(design.neurons / n)) for n in doubled]
-        folds.append(design.neurons)
-    if not choices.get("columns"):
-        columns.append(1)
-    fabric, allowed = _FABRICS[part.family.name], LANE_SHARE * part.capacity.luts
-    modest = [fold for fold in folds if _lanes(replace(design, fold=fold), fabric)[0] <= allowed]
+    folds = [design.fold] if choices.get("fold") else _folds(design, filling=linked)
+    columns = [design.columns] if choices.get("columns") else [design.columns, 1]
+    designs = [replace(design, fold=fold, columns=each) for each in columns for fold in folds]
+    roomy = (each for each in designs if trials and has_room_for_trials(each, part))
 
     def excess(design: Design) -> int:
         """In twentieths of the part, as finer differences between estimates mean nothing."""
-        return max(0, ceil(20 * (_load(design, part, linked) - 1)))
+        return max(0, ceil(20 * (_load(design, part, linked=linked) - 1)))
 
-    designs = (replace(design, fold=n, columns=c) for c in columns for n in modest or folds[-1:])
-    return min(designs, key=excess)
+    return next(roomy, None) or min(designs, key=excess)
+
+
+def _folds(design: Design, *, filling: bool) -> list[int]:
+    """Rising folds, each about the least that needs no more lanes."""
+    neurons, least = design.neurons, min(PIPELINED_FOLD, design.neurons)
+    if design.wired:
+        lanes = (1 << n for n in reversed(range(MAX_WIRE_LANES.bit_length())))
+        return [max(least, ceil(neurons / count)) for count in lanes]
+    first = least if filling else design.fold
+    steps = (step << n for n in range(neurons.bit_length()) for step in (3, 4))
+    folds = {ceil(neurons / ceil(neurons / fold)) for fold in steps} | {first, neurons}
+    return sorted(fold for fold in folds if fold >= first)
+
+
+def has_room_for_trials(design: Design, part: Part) -> bool:
+    return can_have_trials(design) and _load(design, part, linked=True, trials=True) <= 1
 
 
 def advice(design: Design, part: Part, used: Resources, *, linked: bool = False) -> str:
@@ -154,9 +179,11 @@ def advice(design: Design, part: Part, used: Resources, *, linked: bool = False)
     return f"by estimate, {' or '.join(offers)} would fit, without --fold or --columns"
 
 
-def _load(design: Design, part: Part, linked: bool) -> float:
-    needed = estimate(design, part.family, linked=linked)
-    return max(needed.luts / part.usable.luts, needed.brams / part.usable.brams)
+def _load(design: Design, part: Part, **extras: bool) -> float:
+    needed, most = estimate(design, part.family, **extras), part.capacity
+    dsps = needed.dsps and needed.dsps / most.dsps
+    luts = _FABRICS[part.family.name].fill * most.luts
+    return max(needed.luts / luts, needed.brams / most.brams, dsps)
 
 
 def _scaled(resources: Resources, factors: dict[str, float]) -> Resources:

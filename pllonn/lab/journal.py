@@ -9,7 +9,7 @@ from typing import Any
 
 from pllonn.atomic import refuse_foreign, replacing
 from pllonn.errors import InputError
-from pllonn.lab.trials import METHOD
+from pllonn.lab.trials import BATCH, METHOD
 from pllonn.memory.scoring import Score
 from pllonn.settings import Anneal, Settings, Spread
 from pllonn.wire_delays import WireDelays
@@ -20,6 +20,8 @@ PICTURE = "sweep.png"
 FORMAT = 2
 # Format 1 has no method, and records the value of every setting. These were its defaults for a PFD.
 _FORMAT_1_METHOD = 1
+# Methods before this one drew their trials in batches of this size.
+_ON_CHIP_METHOD, _EARLIER_BATCH = 3, 250
 _FORMAT_1_GAINS = {"ki": 1 / 16, "leak": 1 / 8}
 
 
@@ -31,11 +33,13 @@ class Journal:
 
     Attributes:
         maker: The release that made the batches, if its method is not ours.
+        batch: The trials in a whole batch.
     """
 
     def __init__(self, folder: Path | None, subject: dict[str, Any], settings: Settings) -> None:
         self.scores: dict[str, Score] = {}
         self.maker: str | None = None
+        self.batch = BATCH
         self._path = folder and folder / JOURNAL
         self._subject, self._settings = subject, settings
         if self._path and self._path.exists():
@@ -78,6 +82,7 @@ class Journal:
                 raise InputError(f"{path}: was made by pllonn {release}; upgrade to read it")
             if (method := heading.pop("method", _FORMAT_1_METHOD)) != METHOD:
                 self.maker = f"pllonn {release} (method {method})"
+                self.batch = _EARLIER_BATCH if method in range(_ON_CHIP_METHOD) else BATCH
             if heading != self._description(journal_format):
                 raise InputError(
                     f"{path.parent}: holds a sweep of other axes, or of another network, engine "

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import closing, nullcontext
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
@@ -95,7 +95,7 @@ def sweep(
         settings or Settings(),
         {"name": engine or "model", **(engine_choices or {})},
     )
-    axes, batches = axis.checked_axes(vary), list(enumerate(batch_sizes(trials)))
+    axes, jobs_a_point = axis.checked_axes(vary), len(batch_sizes(trials))
     axis.require_effect(axes, network, settings)
     layouts = _layouts(network, axes, settings.seed)
     cases = [_case(point, network, settings, flip, layouts) for point in axis.grid(axes)]
@@ -108,22 +108,28 @@ def sweep(
             "a board's port, a mapped core or an engine that is already open takes one worker"
         )
     workers = min(
-        useful_workers(choices) if workers is None else workers, len(cases) * len(batches)
+        useful_workers(choices) if workers is None else workers, len(cases) * jobs_a_point
     )
     place = None if folder is None else Path(folder)
     subject = _subject(network, settings, flip, choices) if place else {}
     journal = Journal(place, subject | {"axes": sorted(axes)}, settings)
 
+    batches = list(enumerate(batch_sizes(trials, journal.batch)))
     wanted = product(cases, batches)
     missing = [(case, batch) for case, batch in wanted if case.key(*batch) not in journal.scores]
     if missing:
         journal.require_open()
     resumed = total - sum(size for _, (_, size) in missing)
     progress(resumed / total)
-    with nullcontext(executor) if executor else process_pool(workers) as pool:
+    with ExitStack() as stack:
+        pool = executor or stack.enter_context(process_pool(workers))
         networks = _networks(network, {case.training for case, _ in missing}, settings.seed, pool)
+        # In this process the engine stays open, so that a core keeps what it has been sent.
+        where = choices
+        if missing and not pool:
+            where = {"name": stack.enter_context(open_engine(**choices))}
         jobs = {
-            case.key(*batch): partial(_run, networks[case.training], case, choices, *batch)
+            case.key(*batch): partial(_run, networks[case.training], case, where, *batch)
             for case, batch in missing
         }
         with closing(as_finished(jobs, pool)) as finished:

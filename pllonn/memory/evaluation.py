@@ -15,11 +15,12 @@ from pllonn.errors import InputError, require_within
 from pllonn.memory.baselines import hopfield, nearest_pattern
 from pllonn.memory.classify.baselines import linear, nearest_neighbour
 from pllonn.memory.classify.examples import Examples, natural_order
+from pllonn.memory.damage import Damage
 from pllonn.memory.intervals import median_interval
 from pllonn.memory.recalls import Recalls, same_state
-from pllonn.memory.scoring import MAX_TRIALS, Score, require_patterns, require_share
+from pllonn.memory.scoring import MAX_TRIALS, Score, require_patterns
 from pllonn.memory.starts import start
-from pllonn.patterns import Patterns, flip, nearest
+from pllonn.patterns import Patterns, nearest
 from pllonn.patterns.unknown import hide as hide_pixels
 from pllonn.settings import Settings
 from pllonn.types import Bits, Progress, Spins
@@ -122,7 +123,8 @@ def evaluate(
     if test is None:
         flip = (0.1 if hide is None else 0.0) if flip is None else flip
         classes, members = network.names, np.eye(len(network.names), dtype=bool)
-        truths, probes = _damaged_copies(network, flip, trials, settings.seed)
+        damage = _damage(network, flip, trials, settings.seed)
+        truths, probes = damage.truths, damage.probes
     else:
         groups = dict(test.by_class() if isinstance(test, Patterns) else test)
         if network.classifies:
@@ -133,7 +135,10 @@ def evaluate(
     if hide is not None:
         probes = hide_pixels(probes, hide, np.random.default_rng((settings.seed, 1)))
 
-    recalls = network.recall(probes, settings, engine=engine, detail=False, progress=progress)
+    if test is None and hide is None:
+        recalls = damage.recall(settings, engine, progress)
+    else:
+        recalls = network.recall(probes, settings, engine=engine, detail=False, progress=progress)
     judge = _judge_classes if network.classifies else _judge_patterns
     right, baselines = judge(network, recalls, members, truths)
     return Evaluation(
@@ -195,21 +200,18 @@ def mending(network: Network, seed: int = 0) -> dict[int, tuple[Score, Score]]:
     trials = int(np.clip(MENDING_WORK // network.neurons**2, *MENDING_TRIALS))
     scores = {}
     for count in sorted({max(1, round(share * pixels)) for share in MENDING_SHARES}):
-        truths, probes = _damaged_copies(network, count / pixels, trials, seed)
+        damage = _damage(network, count / pixels, trials, seed)
+        truths, probes = damage.truths, damage.probes
         recalls = network.recall(probes, detail=False)
         found = same_state(nearest_pattern(network.patterns, probes), network.patterns[truths])
         scores[count] = Score.of(recalls.are(truths), recalls.runs), Score.of(found)
     return scores
 
 
-def _damaged_copies(
-    network: Network, share: float, trials: int, seed: int
-) -> tuple[NDArray[np.intp], NDArray]:
+def _damage(network: Network, share: float, trials: int, seed: int) -> Damage:
     require_within("trials", trials, 1, min(MAX_TRIALS, MAX_TRIAL_PIXELS // network.neurons))
-    require_share(share)
-    rng = np.random.default_rng(seed)
-    truths = np.resize(rng.permutation(len(network.names)), trials)
-    return truths, flip(network.patterns[truths], share, rng)
+    order = np.random.default_rng(seed).permutation(len(network.names))
+    return Damage(network, order, 0, trials, share, seed)
 
 
 def _test_probes(

@@ -11,7 +11,7 @@ import numpy as np
 from pllonn.errors import InputError, require_within
 from pllonn.memory.intervals import median_interval, wilson_interval
 from pllonn.runs.results import Runs
-from pllonn.types import Bits
+from pllonn.types import Bits, Floats
 
 if TYPE_CHECKING:
     from pllonn.network import Network
@@ -27,7 +27,7 @@ class Score:
         correct: Runs that locked exactly on the right pattern.
         right: Runs whose phases spelt that pattern at the end, locked or not.
         settled: Periods until the lock flag rose, for each correct run in which it did.
-        spreads: The highest less the lowest frequency, for each run in which they were read.
+        spreads: The highest less the lowest frequency, for each run of fixed length.
     """
 
     trials: int
@@ -43,15 +43,27 @@ class Score:
         """From which answers are right. Those that came from ``runs`` must also have locked."""
         if runs is None:
             return cls(len(right), int(right.sum()), int(right.sum()))
-        settled = runs.settled[right & runs.locked]
+        return cls.of_outcomes(right, runs.locked, runs.settled, runs.spreads, runs.notes)
+
+    @classmethod
+    def of_outcomes(
+        cls,
+        right: Bits,
+        locked: Bits,
+        settled: Floats,
+        spreads: Floats | None,
+        notes: Iterable[str],
+    ) -> Score:
+        """From the arrays that ``Runs`` has under these names."""
+        settled = settled[right & locked]
         return cls(
             trials=len(right),
             correct=len(settled),
             right=int(right.sum()),
-            unlocked=int((~runs.locked).sum()),
+            unlocked=int((~locked).sum()),
             settled=settled[~np.isnan(settled)].tolist(),
-            spreads=[] if runs.frequencies is None else np.ptp(runs.frequencies, axis=1).tolist(),
-            notes=list(runs.notes),
+            spreads=[] if spreads is None else spreads.tolist(),
+            notes=list(notes),
         )
 
     @classmethod

@@ -1,5 +1,6 @@
 """A ``Program`` of integers for a core, and planning one from physical settings."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from pllonn.design import (
     Design,
 )
 from pllonn.errors import InputError, require_within
+from pllonn.program.draws import Range, drawn_trims, run_seeds
 from pllonn.program.fit import require_fit
 from pllonn.program.register_values import registers_for
 from pllonn.program.wiring import (
@@ -20,9 +22,9 @@ from pllonn.program.wiring import (
     wiring_for,
 )
 from pllonn.registers import Mode, WireMode
-from pllonn.settings import PerNeuron, Settings, Spread
+from pllonn.settings import PerNeuron, Settings, Spread, extremes
 from pllonn.state import TRIM_PHASE_BITS, oscillator_trims
-from pllonn.types import Integers, Weights
+from pllonn.types import Floats, Integers, Weights
 
 __all__ = ["Program", "padded_weights", "plan", "registers_for"]
 
@@ -100,19 +102,19 @@ def plan(
         latest = (2**RELEASE_BITS - 1) / settings.ticks
         require_within("the release, in periods,", release, 1 / settings.ticks, latest)
         registers["release"] = round(release * settings.ticks)
-    # Separate streams, so that adding detuning to a job leaves its delays as they were.
-    seeds, delays, detuning = map(np.random.default_rng, ((settings.seed, k) for k in range(3)))
-    late = _draw("delays", tap_delay(settings), delays, pixels.shape)
-    shares = _draw("detunings", settings.detune, detuning, pixels.shape)
+    nominal = registers["nominal"]
+    given = _given_trims(settings, nominal, neurons)
+    drawn = given | drawn_trims(settings.seed, *pixels.shape, trim_ranges(settings, nominal))
     black = registers["start_phase"] / 2**design.phase_bits
     turns = np.asarray(0.0) if phases is None else np.asarray(phases) / 360 + black
     trims = {
         "phase": nearest(turns % 1 * 2**TRIM_PHASE_BITS) % 2**TRIM_PHASE_BITS,
-        "detune": nearest(shares * registers["nominal"]),
-        "delay": nearest(late * settings.ticks / 360) + wiring.shared,
+        "detune": drawn["detune"],
+        "delay": drawn["delay"] + wiring.shared,
         "feedback": np.zeros(1, np.int64) if wiring.feedback is None else wiring.feedback,
     }
-    if design.has(Block.TRIMS) and trims["detune"].max() >= 1 << design.phase_bits - 5:
+    highest = nearest(extremes(settings.detune)[1] * nominal)
+    if design.has(Block.TRIMS) and highest >= 1 << design.phase_bits - 5:
         raise InputError(f"this much detuning needs more than {settings.ticks} ticks")
     return Program(
         design=design,
@@ -120,7 +122,7 @@ def plan(
         wire_delays=wiring.delays,
         registers=registers,
         probes=pixels,
-        seeds=seeds.integers(2**32, size=len(pixels), dtype=np.uint32),
+        seeds=run_seeds(settings.seed, *pixels.shape),
         trims={
             name: np.broadcast_to(trims[name], pixels.shape) for name in oscillator_trims(design)
         },
@@ -137,11 +139,31 @@ def padded_weights(program: Program) -> NDArray[np.int16]:
     return np.pad(dense.astype(np.int16), (0, program.design.neurons - len(dense)))
 
 
-def _draw(
-    name: str, value: PerNeuron, rng: np.random.Generator, shape: tuple[int, ...]
-) -> NDArray[np.float64]:
-    if isinstance(value, Spread):
-        return rng.uniform(value.low, value.high, shape)
-    if isinstance(value, tuple) and len(value) != shape[1]:
-        raise InputError(f"{len(value)} {name} were given for {shape[1]} neurons")
-    return np.asarray(value, dtype=float)
+def trim_ranges(settings: Settings, nominal: int) -> dict[str, Range]:
+    """Of the trims that each run draws afresh."""
+    return {
+        name: Range.between(*scale(np.array(extremes(value))))
+        for name, (value, scale) in _trim_settings(settings, nominal).items()
+        if isinstance(value, Spread)
+    }
+
+
+def _given_trims(settings: Settings, nominal: int, neurons: int) -> dict[str, Integers]:
+    trims = {}
+    for name, (value, scale) in _trim_settings(settings, nominal).items():
+        if isinstance(value, tuple) and len(value) != neurons:
+            what = "delays" if name == "delay" else "detunings"
+            raise InputError(f"{len(value)} {what} were given for {neurons} neurons")
+        if not isinstance(value, Spread):
+            trims[name] = nearest(scale(np.asarray(value, dtype=float)))
+    return trims
+
+
+def _trim_settings(
+    settings: Settings, nominal: int
+) -> dict[str, tuple[PerNeuron, Callable[[Floats], Floats]]]:
+    """Each trim's setting, and what turns that into ticks or steps."""
+    return {
+        "delay": (tap_delay(settings), lambda degrees: degrees * settings.ticks / 360),
+        "detune": (settings.detune, lambda shares: shares * nominal),
+    }

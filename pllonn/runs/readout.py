@@ -3,19 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from pllonn.program.judging import ANGLE_BITS, sides
 from pllonn.state import TRIM_PHASE_BITS
 from pllonn.types import Bits, Floats, Spins
 
 
 def split_phases(turns: Floats) -> NDArray[np.bool_]:
-    """Split the last axis into two opposed groups; True is neuron 1's.
+    """Split the last axis into two opposed groups, by the integer rule of ``sides``.
 
-    The dividing line is square to the axis that fits the phases best, so no single neuron
-    decides it, and turning all phases together changes nothing.
+    Turning all phases together changes nothing.
     """
-    angles = 2 * np.pi * ((turns - turns[..., :1]) % 1)
-    side = np.cos(angles - _axis(angles)) >= 0
-    return side == side[..., :1]
+    return sides(np.floor((turns - turns[..., :1]) * 2**ANGLE_BITS).astype(np.int64))
 
 
 def _axis(angles: Floats) -> Floats:

@@ -56,6 +56,7 @@ class Runs:
         delays: (runs, neurons) Degrees, as the taps realised them: what all a neuron's wires share.
         scores: The best s'Ws, when annealing.
         notes: Where the core could not do exactly what was asked, for showing to the user.
+        spreads: (runs,) In a run of fixed length, the highest less the lowest frequency.
     """
 
     patterns: Spins
@@ -71,6 +72,7 @@ class Runs:
     design: Design
     settings: Settings
     notes: tuple[str, ...]
+    spreads: Floats | None = None
 
     @cached_property
     def order(self) -> Floats | None:

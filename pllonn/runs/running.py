@@ -12,33 +12,32 @@ from pllonn.files.couplings import as_couplings, is_graph
 from pllonn.patterns import require_unmasked
 from pllonn.program import Program, plan
 from pllonn.program.choice import wanted_design
+from pllonn.program.judging import Window
 from pllonn.program.records import Engine, Records
-from pllonn.program.register_values import exact_gains
 from pllonn.program.weights import as_weights
-from pllonn.program.wiring import wiring_for
+from pllonn.program.wiring import Wiring, wiring_for
 from pllonn.registers import Mode
-from pllonn.runs.drift import drift_between, leading_groups, lone_neurons_agree
+from pllonn.runs.drift import drift_between, lone_neurons_agree
+from pllonn.runs.holding import (
+    as_frequency,
+    drifting_groups,
+    least_slip,
+    longest_gap,
+    still_neurons,
+    window_of,
+)
+from pllonn.runs.notes import rounding_notes
 from pllonn.runs.quantise import quantise_matrix
 from pllonn.runs.readout import aligned_phases, nearer_polarity, split_phases
 from pllonn.runs.results import Runs, Trace
-from pllonn.settings import Settings, Spread, extremes
-from pllonn.sim.model.wires import crossings
-from pllonn.types import Bits, Floats, Progress, Spins, Weights, one_of_many
+from pllonn.settings import Settings
+from pllonn.types import Bits, Floats, Integers, Progress, Spins, Weights, one_of_many
 from pllonn.wire_delays import WireDelays
 
 # Phases recorded in one job, at 8 bytes each.
 MAX_RECORDED_PHASES = 200_000_000
-# Frequencies agree if no neuron gains more than this on another while they are measured.
-_SLIP_TURNS = 1 / 16
-_SLIP_TICKS = 2
-# A correction runs on for about this long before the neuron's detector sees its effect.
-_OVERSHOOT_TICKS = 5
-# A loop's hunting is never allowed as much as this, for half a turn flips a pixel.
-_MOST_HUNTING_TURNS = 3 / 8
 # Groups that are not coupled to each other are watched for at least this long.
 _DRIFT_PERIODS = 128
-# Rounding matters little to a range of delays that spans this many ticks.
-_FINE_RANGE_TICKS = 8
 
 
 def run(
@@ -73,12 +72,8 @@ def run(
     """
     for what, values in (("weights", weights), ("probes", probes), ("phases", phases)):
         require_unmasked(what, values)
-    weights, settings, notes = _as_matrix(weights, settings, weight_bits)
-    spins = _checked_probes(probes, weights)
-    if isinstance(settings.delay, WireDelays):
-        settings = replace(settings, delay=(wires := settings.delay.fitted(weights)))
-        notes += wires.notes
-    wiring = wiring_for(weights, settings)
+    wiring, settings, notes = wired(weights, settings, weight_bits)
+    spins = _checked_probes(probes, wiring.weights)
     with open_engine(engine) as engine:
         design = engine.core_for(wanted_design(wiring, settings, weight_bits))
         phases, held = checked_phases(phases, spins), _checked_hold(held, release, spins)
@@ -86,19 +81,23 @@ def run(
         program = _with_stops(program, settings, detail, trace_every)
         records = engine.execute(program, one_of_many(progress, len(spins)))
 
-        turns = _unwrapped_turns(program, records)
-        locked, bits, frequencies = records.lock_ticks > 0, records.answers, None
-        if turns is not None and _window(program, settings):
-            frequencies, locked = _measured_frequencies(program, settings, turns)
+        steps, window = _unwrapped_steps(program, records), window_of(program, settings)
+        turns = None if steps is None else steps / (1 << design.phase_bits)
+        locked, bits, frequencies, spreads = records.lock_ticks > 0, records.answers, None, None
+        if steps is not None and turns is not None and window:
+            gained = _gained(program, window, steps)
+            locked = _keep_step(program, window, gained)
             bits = bits if settings.anneal else split_phases(turns[:, -1])
+            frequencies = as_frequency(gained, program, window)
+            spreads = as_frequency(np.ptp(gained, axis=1), program, window)
         elif records.integrators is not None:
             offset = (records.integrators >> LEAK_SHIFT) + program.trims.get("detune", 0)
             frequencies = 1 + offset / program.registers["nominal"]
         if locked.any() and not settings.anneal:
-            locked = locked & _groups_keep_step(program, settings, engine, turns)
+            locked = locked & _groups_keep_step(program, settings, engine, steps)
     detail = detail and turns is not None
     delays = program.trims.get("delay", np.zeros(spins.shape, np.int8))
-    still = _still(program)
+    still = still_neurons(program)
     # Neurons that never moved say which way round the answer is.
     counted = None if still is None else still | ~still.any(axis=1, keepdims=True)
     return Runs(
@@ -118,8 +117,20 @@ def run(
         trace=_trace(program, settings, records, turns) if trace_every else None,
         design=design,
         settings=settings,
-        notes=notes + _notes(program, settings),
+        notes=notes + rounding_notes(program, settings),
+        spreads=spreads,
     )
+
+
+def wired(
+    weights: Weights, settings: Settings, weight_bits: int | None
+) -> tuple[Wiring, Settings, tuple[str, ...]]:
+    """Any weights that ``run`` takes, with their delays in ticks; the settings; and notes."""
+    weights, settings, notes = _as_matrix(weights, settings, weight_bits)
+    if isinstance(settings.delay, WireDelays):
+        settings = replace(settings, delay=(wires := settings.delay.fitted(weights)))
+        notes += wires.notes
+    return wiring_for(weights, settings), settings, notes
 
 
 def _as_matrix(
@@ -171,39 +182,21 @@ def _checked_hold(held: ArrayLike | None, release: float | None, probes: Spins) 
     return flags.astype(bool)
 
 
-def _still(program: Program) -> Bits | None:
-    """The neurons that are held to the end of their run."""
-    released = 0 < program.registers.get("release", 0) < program.registers["tick_limit"]
-    return None if released else program.held
-
-
 def _spins(bits: np.ndarray) -> Spins:
     return np.where(bits, np.int8(1), np.int8(-1))
-
-
-def _window(program: Program, settings: Settings) -> int:
-    """Ticks at the end of a run over which frequencies are measured; 0 if they are not."""
-    if settings.periods is None or program.registers["restarts"] > 1:
-        return 0
-    # A short run is mostly the transient, so less of it is used.
-    periods = settings.periods // (2 if settings.periods >= 32 else 4)
-    return min(int(max(1, periods)) * settings.ticks, program.registers["tick_limit"] - 1)
 
 
 def _with_stops(
     program: Program, settings: Settings, detail: bool, trace_every: float | None
 ) -> Program:
     """Add the ticks at which phases are needed."""
-    design, registers, limit = program.design, program.registers, program.registers["tick_limit"]
-    fastest = 1.25 * registers["nominal"] * (1 + settings.kp) + registers["jitter"]
-    fastest += 1 << design.integrator_bits - 1 - LEAK_SHIFT
-    # No turn counter may go right round between two stops.
-    gap = int((1 << design.phase_bits + design.turn_bits) / fastest) - 1
+    registers, limit = program.registers, program.registers["tick_limit"]
+    gap = longest_gap(program, settings)
     fixed_length = settings.periods is not None and not settings.anneal
     record_state = detail or fixed_length or (trace_every is not None and not settings.anneal)
     spans = []
-    if record_state and (window := _window(program, settings)):
-        spans.append(range(limit - window, limit, gap))
+    if record_state and (window := window_of(program, settings)):
+        spans.append(range(limit - window.ticks, limit, gap))
     if trace_every is not None:
         require_within("the time between samples", trace_every, 1e-6, 1e9)
         if registers["restarts"] > 1:
@@ -216,76 +209,41 @@ def _with_stops(
     return replace(program, stops=stops, record_state=record_state)
 
 
-def _unwrapped_turns(program: Program, records: Records) -> Floats | None:
+def _unwrapped_steps(program: Program, records: Records) -> Integers | None:
     if records.phases is None:
         return None
-    design = program.design
     advances = np.diff(records.phases, axis=1, prepend=0)
-    advances &= (1 << design.phase_bits + design.turn_bits) - 1
-    return advances.cumsum(axis=1) / (1 << design.phase_bits)
+    advances &= (1 << program.design.phase_bits + program.design.turn_bits) - 1
+    return advances.cumsum(axis=1)
 
 
-def _measured_frequencies(
-    program: Program, settings: Settings, turns: Floats
-) -> tuple[Floats, np.ndarray]:
-    """Each neuron's mean frequency over the window, and whether they all agree."""
-    gained = _gained_turns(program, settings, turns)
-    steps = _window(program, settings) * program.registers["nominal"]
-    nominal = steps / (1 << program.design.phase_bits)
+def _gained(program: Program, window: Window, steps: Integers) -> Integers:
+    return steps[:, -1] - steps[:, program.stops.index(program.stops[-1] - window.ticks)]
+
+
+def _keep_step(program: Program, window: Window, gained: Integers) -> Bits:
+    """Whether the frequencies agree, among the neurons that are free."""
     judged = gained
-    if (still := _still(program)) is not None:
-        judged = np.where(
-            still, np.take_along_axis(gained, still.argmin(axis=1)[:, None], 1), gained
-        )
-    agree = np.ptp(judged, axis=1) <= max(_least_slip(settings), _hunting(program, settings))
-    # Oscillators that a pure integrator has brought to a standstill are not locked.
-    return gained / nominal, agree & (gained.min(axis=1) > 0)
-
-
-def _gained_turns(program: Program, settings: Settings, turns: Floats) -> Floats:
-    start = program.stops.index(program.stops[-1] - _window(program, settings))
-    return turns[:, -1] - turns[:, start]
-
-
-def _least_slip(settings: Settings) -> float:
-    return max(_SLIP_TURNS, _SLIP_TICKS / settings.ticks)
-
-
-def _hunting(program: Program, settings: Settings) -> float:
-    """Turns by which phases wander while they stay locked.
-
-    That is further in a fast loop, at coarse ticks, and in a loop whose integrator hears late.
-    """
-    integrates_late = settings.ki and settings.correction_used == "calibrated"
-    late = extremes(settings.delay)[1] / 360 if integrates_late else 0
-    if late and program.wire_delays is not None:
-        # A loop is only as late as its sum's crossing, however long its longest wire.
-        late = (program.trims["delay"][0] + crossings(program)).max() / settings.ticks
-    periods = max(1 / 4, _OVERSHOOT_TICKS / settings.ticks) * (1 + late)
-    return min(settings.kp * periods, _MOST_HUNTING_TURNS)
+    if (still := still_neurons(program)) is not None:
+        one_free = np.take_along_axis(gained, still.argmin(axis=1)[:, None], 1)
+        judged = np.where(still, one_free, gained)
+    return window.holds(np.ptp(judged, axis=1), gained.min(axis=1))
 
 
 def _groups_keep_step(
-    program: Program, settings: Settings, engine: Engine, turns: Floats | None
+    program: Program, settings: Settings, engine: Engine, steps: Integers | None
 ) -> np.ndarray | bool:
     """For each run, whether the groups that do not hear each other run at one frequency.
 
     The lock flag says only that each neuron agrees with its inputs, and a short run hides a slow
     drift. So if such groups could differ, the same runs are made again for long enough to tell.
     """
-    delayed = extremes(settings.delay)[1] and settings.correction_used == "off"
-    inexact = program.wire_delays is not None or settings.correction_used in ("sampled", "stored")
-    if not (any(extremes(settings.detune)) or delayed or inexact):
-        return True
-    groups = leading_groups(program.weights, comparators=settings.detector != "multiplier")
-    if (still := _still(program)) is not None:
-        groups = [group for group in groups if not still[:, group].all()]
-    if len(groups) <= 1:
+    if not (groups := drifting_groups(program, settings)):
         return True
     agree = lone_neurons_agree(groups, program.trims["detune"])
     if not agree.any():
         return agree
-    if turns is None or (settings.periods or 0) < _DRIFT_PERIODS:
+    if steps is None or (settings.periods or 0) < _DRIFT_PERIODS:
         settings = replace(settings, periods=_DRIFT_PERIODS)
         longer = {
             "mode": int(program.mode & ~Mode.STOP_AT_LOCK),
@@ -293,10 +251,11 @@ def _groups_keep_step(
         }
         program = replace(program, registers=program.registers | longer)
         program = _with_stops(program, settings, detail=True, trace_every=None)
-        turns = _unwrapped_turns(program, engine.execute(program))
-        assert turns is not None
-    drift = drift_between(groups, _gained_turns(program, settings, turns))
-    return agree & (drift <= _least_slip(settings))
+        steps = _unwrapped_steps(program, engine.execute(program))
+    window = window_of(program, settings)
+    assert steps is not None and window
+    drift = drift_between(groups, _gained(program, window, steps) / 2**program.design.phase_bits)
+    return agree & (drift <= least_slip(settings))
 
 
 def _trace(program: Program, settings: Settings, records: Records, turns: Floats | None) -> Trace:
@@ -309,35 +268,3 @@ def _trace(program: Program, settings: Settings, records: Records, turns: Floats
         else turns[:, used],
         scores=None if records.scores is None else records.scores[:, used],
     )
-
-
-def _notes(program: Program, settings: Settings) -> tuple[str, ...]:
-    """Say where whole ticks or whole steps differ from what was asked."""
-    notes = []
-    tick = 360 / settings.ticks
-    if isinstance(settings.delay, Spread):
-        if 0 < settings.delay.high - settings.delay.low < _FINE_RANGE_TICKS * tick:
-            notes.append(
-                f"delays from {settings.delay}° were rounded to whole ticks of {tick:g}°; "
-                "more ticks a period are finer"
-            )
-    elif extremes(delay := settings.delay)[1]:
-        if isinstance(delay, WireDelays):
-            asked = delay.at(*program.weights.nonzero())
-        else:
-            asked = np.broadcast_to(np.asarray(delay), program.probes.shape[1])
-        given = np.floor(asked / tick + 0.5) * tick
-        if (error := float(abs(asked - given).max(initial=0))) > tick / 100:
-            lost = int(((asked > 0) & (given == 0)).sum())
-            notes.append(
-                f"delays were rounded to whole ticks of {tick:g}°, by up to {error:.3g}°"
-                + (f"; {lost} of them too fine for a tick became 0" if lost else "")
-                + "; more ticks a period are finer"
-            )
-    for name, exact in exact_gains(settings, program.design, program.weights).items():
-        if exact and abs(error := program.registers[name] / exact - 1) > 0.02:
-            notes.append(f"{name} was rounded by {error:+.0%} to fit its register")
-    period = (1 << program.design.phase_bits) / program.registers["nominal"]
-    if abs(period / settings.ticks - 1) > 1e-3:
-        notes.append(f"the {program.design.build} build's period is {period:.2f} ticks")
-    return tuple(notes)

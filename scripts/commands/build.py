@@ -8,12 +8,13 @@ import click
 
 from pllonn.boards import flow
 from pllonn.boards.catalog import BOARDS, Board, find_board
+from pllonn.boards.cores import with_trials
 from pllonn.boards.flow import programming
 from pllonn.boards.flow.building import build
 from pllonn.errors import InputError
 from pllonn.frames import DEFAULT_BAUD
 from pllonn.scripts.options import json_option, settings_options
-from pllonn.scripts.options.cores import CoreRequest, core_options, probe_option, say
+from pllonn.scripts.options.cores import CoreRequest, core_options, probe_option, say, trials_option
 from pllonn.scripts.options.paths import output_folder
 from pllonn.scripts.output import print_json
 from pllonn.scripts.output.resources import resource_lines
@@ -43,6 +44,7 @@ _WRITTEN = [f"*pllonn_*.{suffix}" for suffix in _SUFFIXES.split()]
 @click.option("--placer-seed", type=click.IntRange(0, 2**31 - 1), default=1, show_default=True)
 @click.option("--keep-files", is_flag=True, help="Keep the netlist and the other working files.")
 @core_options
+@trials_option
 @probe_option
 @settings_options
 @json_option
@@ -58,6 +60,7 @@ def command(
     tick_rate: float | None,
     placer_seed: int,
     keep_files: bool,
+    trials: bool | None,
     probe: Path | None,
     settings: Settings,
     as_json: bool,
@@ -72,7 +75,8 @@ def command(
     board = find_board(name)
     if program or flash:
         programming.require_programmable(board, flash=flash)
-    source = request.source(settings, probe, board.part)
+    source = request.source(settings, probe, board.part, trials=trials is not False)
+    source = with_trials(source, board.part, trials)
     if not source.preload and settings != Settings():
         raise InputError("settings are preloaded with a network, but none was given")
     say(f"Building for the {board.name}: {source.describe()}")
@@ -83,12 +87,16 @@ def command(
         clock_mhz=clock,
         baud=baud,
         tick_hz=tick_rate,
+        trials=source.trials,
         seed=placer_seed,
         keep_files=keep_files,
         say=say,
     )
     if as_json:
-        print_json(report.to_json() | {"baud": baud, "design": asdict(source.design)})
+        print_json(
+            report.to_json()
+            | {"baud": baud, "trials": source.trials, "design": asdict(source.design)}
+        )
     else:
         click.echo("\n".join(_lines(report, board)))
     if (program or flash) and report.bitstream:

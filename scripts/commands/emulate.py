@@ -7,9 +7,10 @@ from pathlib import Path
 
 import click
 
-from pllonn.boards.cores import blueprint
+from pllonn.boards.cores import blueprint, with_trials
+from pllonn.program.trials import can_have_trials
 from pllonn.scripts.options import json_option
-from pllonn.scripts.options.cores import CoreRequest, core_options, say
+from pllonn.scripts.options.cores import CoreRequest, core_options, say, trials_option
 from pllonn.scripts.output import print_json
 from pllonn.settings import Settings
 from pllonn.sim.emulator import EmulatedBoard, quick_to_emulate
@@ -18,8 +19,9 @@ from pllonn.sim.terminal import require_terminals, serve
 
 @click.command()
 @core_options
+@trials_option
 @json_option
-def command(request: CoreRequest, net: Path | None, as_json: bool) -> None:
+def command(request: CoreRequest, net: Path | None, trials: bool | None, as_json: bool) -> None:
     """Serve a simulated board on a pseudo-terminal, and print its path.
 
     The board is the compiled gateware, UART bits included, with a core that suits NET. Give the
@@ -27,7 +29,8 @@ def command(request: CoreRequest, net: Path | None, as_json: bool) -> None:
     """
     require_terminals()
     design = request.filter_design or quick_to_emulate(**request.sizes(Settings()))
-    core = blueprint(design, **request.slots)
+    able = request.filter_design is None and can_have_trials(design)
+    core = with_trials(blueprint(design, **request.slots), None, able if trials is None else trials)
     with serve(EmulatedBoard.of(core)) as port, suppress(KeyboardInterrupt):
         # A shell starts background jobs with Ctrl-C ignored, and ends them with SIGTERM.
         signal.signal(signal.SIGTERM, signal.default_int_handler)

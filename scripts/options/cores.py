@@ -62,9 +62,17 @@ class CoreRequest:
         return sizes
 
     def source(
-        self, settings: Settings, probe: Path | None = None, part: Part | None = None
+        self,
+        settings: Settings,
+        probe: Path | None = None,
+        part: Part | None = None,
+        *,
+        trials: bool = False,
     ) -> Blueprint:
-        """The core, with the network preloaded if there is one, and folded for a board's part."""
+        """The core, with the network preloaded if there is one, and folded for a board's part.
+
+        With ``trials``, the fold leaves room for that block if it can.
+        """
         if probe is not None and self.network is None:
             raise InputError("--probe is preloaded with a network, but none was given")
         if self.filter_design is not None:
@@ -72,7 +80,7 @@ class CoreRequest:
                 raise InputError("the network's settings do not apply to --filter")
             return blueprint(self.filter_design, **self.slots)
         sizes = self.sizes(settings)
-        design = design_for(part, linked=True, **sizes) if part else Design(**sizes)
+        design = design_for(part, linked=True, trials=trials, **sizes) if part else Design(**sizes)
         if self.network is None:
             return blueprint(design, **self.slots)
         if design.wired and "wires" not in self.choices:
@@ -115,6 +123,12 @@ def core_options(command: Command) -> Command:
 
     return wrapper
 
+
+trials_option = click.option(
+    "--trials/--no-trials",
+    default=None,
+    help="Add the block that runs sweeps and evaluations on chip.  [default: if there is room]",
+)
 
 probe_option = click.option(
     "--probe",

@@ -23,8 +23,8 @@ class DepositingDriver(Driver):
         self.forget("state_word")
 
     def _upload(self, words: Words) -> Iterator[Step]:
-        bus = self._simulation
-        memories = self._array.memories_after(words, lambda path: bus.width(f"array {path}"))
+        bus, core = self._simulation, "core " * self.has_trials
+        memories = self._array.memories_after(words, lambda path: bus.width(f"{core}array {path}"))
         if not memories:
             yield from super()._upload(words)
             return
@@ -32,5 +32,5 @@ class DepositingDriver(Driver):
         command, status = self._registers["command"], self._registers["status"]
         bus.transact([*self._halting(), command.write(Command.UPLOAD), status.read()])
         for path, rows in memories.items():
-            bus.deposit(f"array {path}", rows)
-        bus.deposit("upload untouched", np.ones(1, np.uint32))
+            bus.deposit(f"{core}array {path}", rows)
+        bus.deposit(f"{core}upload untouched", np.ones(1, np.uint32))

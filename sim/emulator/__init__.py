@@ -72,17 +72,24 @@ class EmulatedBoard:
         *,
         on_press: Sequence[Write | Wait] = (),
         baud_error: float = 0.0,
+        clock_hz: int = CLOCK_HZ,
+        **link: int,
     ) -> None:
-        """``key`` names the core in the cache. The host's baud is ``1 + baud_error`` of nominal."""
+        """``key`` names the core in the cache. The host's baud is ``1 + baud_error`` of nominal.
+
+        With a real board's ``clock_hz`` and ``buffer_bytes``, the link makes as many round trips as
+        on that board. A byte still takes as few clocks.
+        """
 
         def make_top() -> Any:
             from pllonn.boards.top import BoardTop
 
-            return BoardTop(make_core(), clock_hz=CLOCK_HZ, baud=BAUD, on_press=on_press)
+            baud = BAUD * clock_hz // CLOCK_HZ
+            return BoardTop(make_core(), clock_hz=clock_hz, baud=baud, on_press=on_press, **link)
 
         script = [[np.asarray(field).tolist() for field in astuple(item)] for item in on_press]
         harness = Path(__file__).with_name("board_harness.cc")
-        key = repr([key, script])
+        key = repr([key, script, clock_hz, link])
         self._library = cxxrtl.load(key, make_top, harness)
         for name, (result, arguments) in _FUNCTIONS.items():
             function = getattr(self._library, name)

@@ -42,10 +42,12 @@ struct Board {
         return level ? receiving >> 1 & 0xFF : -1;
     }
 
+    // Logic settles once a cycle. A new level on rx need not, as it goes straight to a flip-flop.
     void clock() {
-        top.p_clk.set<bool>(false);
-        top.step();
         top.p_clk.set<bool>(true);
+        top.eval();
+        top.commit();
+        top.p_clk.set<bool>(false);
         top.step();
     }
 };
@@ -57,6 +59,7 @@ Board *board_new(double bit_clocks) {
     auto board = new Board;
     board->bit_clocks = bit_clocks;
     board->top.p_rx.set<bool>(true);
+    board->top.step();
     board->clock();
     return board;
 }
@@ -70,6 +73,7 @@ void board_send(Board *board, const uint8_t *data, size_t count) {
 void board_hold(Board *board, bool button, bool reset) {
     board->top.p_button.set<bool>(button);
     board->top.p_rst.set<bool>(reset);
+    board->top.step();
 }
 
 // Record the LEDs and the scope pins after each clock. Returns the number of bytes received.

@@ -1,0 +1,175 @@
+"""Trials on chip, against the same trials on the model."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from pllonn import Design, Driver, Settings, Spread, evaluate, open_engine, sweep, train
+from pllonn.boards.cores import Blueprint
+from pllonn.boards.link_bus import LinkBus
+from pllonn.bus import Read
+from pllonn.errors import DeviceError
+from pllonn.lab.trials import score
+from pllonn.patterns import random_patterns
+from pllonn.program.trials import ANSWER_WORDS, trial_registers
+from pllonn.sim.cxxrtl.bus import CompiledBus
+from pllonn.sim.emulator import EmulatedBoard
+from pllonn.sim.emulator.link_faults import FaultyLine, Unplugged
+
+pytestmark = pytest.mark.slow
+
+LAB = Blueprint(Design(70, build="lab", fold=7, columns=1), trials=True)
+SMALL = Blueprint(Design(12, build="lab", fold=6), trials=True)
+ROUGH = {"delay": Spread(0, 340), "detune": Spread(-0.02, 0.02)}
+
+
+class CountingBus:
+    def __init__(self, bus):
+        self.bus, self.read = bus, 0
+
+    def transact(self, operations):
+        self.read += sum(each.count for each in operations if isinstance(each, Read))
+        return self.bus.transact(operations)
+
+
+def memory(neurons, patterns=3):
+    return train(random_patterns(patterns, neurons, neurons), rule="hebb")
+
+
+@pytest.fixture(scope="module")
+def bus():
+    with CompiledBus(LAB.key(), LAB.make) as compiled:
+        yield CountingBus(compiled)
+
+
+@pytest.fixture(scope="module")
+def driver(bus):
+    return Driver(bus)
+
+
+def require_like_the_model(engine, network, settings, *, flip, trials, **design):
+    """Gives the evaluation, which must have been made on chip."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Driver, "execute", None)
+        found = evaluate(network, settings, flip=flip, trials=trials, engine=engine)
+        scored = score(network, settings, flip=flip, trials=trials, engine=engine)
+    with open_engine("model", **design) as model:
+        wanted = evaluate(network, settings, flip=flip, trials=trials, engine=model)
+        assert scored == score(network, settings, flip=flip, trials=trials, engine=model)
+    assert found.recalls.runs.agrees_with(wanted.recalls.runs).all()
+    assert (found.score, found.baselines) == (wanted.score, wanted.baselines)
+    assert (found.recalls.runs.clocks > 0).all()
+    return found
+
+
+@pytest.mark.parametrize(
+    ("neurons", "flip", "settings"),
+    [
+        (70, 0.35, Settings(seed=2**62 + 5, timeout=6, **ROUGH)),
+        (70, 0.3, Settings(periods=9, jitter=12, seed=1, **ROUGH)),
+        (64, 0.5, Settings(periods=2.5, delay=Spread(10, 200), correction="off")),
+        (33, 0.3, Settings(periods=8, detune=Spread(-0.25, 0.2), delay=45)),
+        (32, 0.4, Settings.preset("fast", jitter=5, timeout=4)),
+        (5, 0, Settings(detune=(0.01, 0, 0, -0.02, 0.1), delay=Spread(0, 90), timeout=4)),
+    ],
+)
+def test_every_trial_ends_as_on_the_model(driver, neurons, flip, settings):
+    found = require_like_the_model(driver, memory(neurons), settings, flip=flip, trials=24)
+    stored = found.network.patterns[found.truths]
+    assert ((found.recalls.probes != stored).sum(axis=1) == round(flip * neurons)).all()
+    if flip in (0.35, 0.4):
+        assert 0 < found.score.right < 24
+
+
+def test_a_lock_after_many_ticks_keeps_its_high_bits(driver):
+    settings = Settings(ticks=1000, kp=0.02, ki=0, timeout=40)
+    found = require_like_the_model(driver, memory(6, 1), settings, flip=0.2, trials=1)
+    assert found.recalls.runs.settled[0] * settings.ticks > 2**14
+
+
+def test_wrong_answers_that_overflow_their_buffer_all_come_back(driver):
+    found = require_like_the_model(driver, memory(70), Settings(timeout=1), flip=0.5, trials=360)
+    assert (360 - found.score.right) * 3 > ANSWER_WORDS
+
+
+def test_a_sweep_reads_two_bytes_for_a_trial(bus, driver):
+    before = bus.read
+    score(memory(20), Settings(timeout=2), flip=0.4, trials=600, engine=driver)
+    assert 300 <= bus.read - before < 320
+
+
+def test_ordinary_jobs_may_follow_trials_and_cut_them_short(driver):
+    network, settings = memory(40), Settings(**ROUGH)
+    probes, registers = network.patterns[:1], trial_registers(driver.design)
+    wanted = network.recall(probes, settings).runs
+    for _ in range(2):
+        assert network.recall(probes, settings, engine=driver).runs.agrees_with(wanted).all()
+        score(network, settings, trials=3, engine=driver)
+    # As if a host had been killed during a long batch.
+    driver.transact([registers["trials"].write(500), registers["trial_start"].write(1)])
+    assert driver.transact([registers["trial_busy"].read()])[0] == 1
+    assert network.recall(probes, settings, engine=driver).runs.agrees_with(wanted).all()
+    assert driver.transact([registers["trial_busy"].read(2)])[0].tolist() == [0, 0]
+
+
+def test_a_core_that_makes_no_trials_is_reported(driver, monkeypatch):
+    values = type(driver._shadow).set
+    monkeypatch.setattr(
+        type(driver._shadow), "set", lambda self, **k: values(self, **k | {"trials": 0})
+    )
+    with pytest.raises(DeviceError, match="made no trials"):
+        score(memory(20), Settings(), trials=3, engine=driver)
+
+
+@pytest.mark.parametrize(
+    ("design", "settings"),
+    [
+        ({}, Settings(periods=6, correction="sampled", **ROUGH)),
+        ({"build": "lean", "array": "parallel"}, Settings(periods=6)),
+        (
+            {"build": "multiplier"},
+            Settings(detector="multiplier", periods=80, detune=Spread(-0.2, 0.2)),
+        ),
+    ],
+    ids=["full", "lean", "multiplier"],
+)
+def test_the_rtl_engine_makes_trials_on_chip(design, settings):
+    with open_engine("rtl", **design) as rtl:
+        require_like_the_model(rtl, memory(6, 2), settings, flip=0.2, trials=6, **design)
+
+
+def test_weights_that_were_trained_for_their_wires_are_tried_on_chip():
+    delays = np.random.default_rng(0).uniform(0, 200, (8, 8))
+    network = train(random_patterns(2, 8, 0), delay=delays)
+    with open_engine("rtl") as rtl:
+        require_like_the_model(rtl, network, Settings(periods=12), flip=0.2, trials=6)
+
+
+def test_a_board_without_the_block_gives_the_same_table():
+    network, vary = memory(12, 2), {"flip": [0.1, 0.4]}
+    wanted = sweep(network, vary, Settings(**ROUGH), trials=4, workers=1).rows
+    driver = Driver(LinkBus(EmulatedBoard.of(replace(SMALL, trials=False))), name="model")
+    assert not driver.has_trials
+    assert sweep(network, vary, Settings(**ROUGH), trials=4, engine=driver).rows == wanted
+
+
+def test_faults_on_the_link_change_no_count():
+    network, vary = memory(12, 2), {"flip": [0.1, 0.4], "periods": [4, 6]}
+    settings, board = Settings(**ROUGH), EmulatedBoard.of(SMALL)
+    wanted = sweep(network, vary, settings, trials=30, workers=1).rows
+    line = FaultyLine(board, gap=120, seed=0)
+    for cut_after in (900, 1500):
+        line.cut_after = cut_after
+        with pytest.raises(Unplugged):
+            sweep(
+                network,
+                vary,
+                settings,
+                trials=30,
+                engine=Driver(LinkBus(line, first_tag=cut_after)),
+            )
+    driver = Driver(LinkBus(line, first_tag=0), name="model")
+    assert sweep(network, vary, settings, trials=30, engine=driver).rows == wanted
+    require_like_the_model(driver, network, settings, flip=0.4, trials=30)
+    assert line.faults.total() > 50
