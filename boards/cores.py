@@ -9,12 +9,12 @@ from pllonn.boards.resources import sizing
 from pllonn.boards.resources.parts import Part, Resources
 from pllonn.bus import RegisterMap
 from pllonn.design import PAGE_NEURONS, SQUARE_WAVE, Block, Design
-from pllonn.errors import InputError
+from pllonn.errors import InputError, require_within
 from pllonn.hdl.synapses import array_kind
 from pllonn.orthogonal import registers as filter_map
 from pllonn.orthogonal.design import FilterDesign
 from pllonn.program import Program
-from pllonn.program.trials import can_have_trials
+from pllonn.program.trials import MOST_CORES, can_have_trials
 
 # Each block that a user may replace: its base class, and the builds that have a place for it.
 _SLOTS = {
@@ -27,14 +27,14 @@ _SLOTS = {
 class Blueprint:
     """A network core, with any program that it starts out holding and any blocks of the user's.
 
-    With ``trials`` it has the block that makes recall trials by itself.
+    With ``trials`` it has the block that makes recall trials by itself, on so many like cores.
     """
 
     design: Any
     preload: Program | None = None
     slots: dict[str, Any] = field(default_factory=dict)
     pace: int = 0
-    trials: bool = False
+    trials: int = 0
 
     @property
     def build(self) -> str:
@@ -53,14 +53,16 @@ class Blueprint:
             return Core(self.design, **options)
         from pllonn.hdl.trials import TrialCore
 
-        return TrialCore(Core(self.design, side_port=True, **options))
+        return TrialCore(
+            *(Core(self.design, side_port=True, **options) for _ in range(self.trials))
+        )
 
     def key(self) -> str:
         """What tells this core from others in the simulators' cache."""
         if self.preload:
             raise InputError("a simulated core takes a design, and its weights are uploaded")
         if not self.slots:
-            return repr((self.design, self.trials))
+            return repr((self.design, int(self.trials)))
         from pllonn.hdl.backend.netlist import rtlil
         from pllonn.hdl.neuron import Neuron, Slots
 
@@ -84,12 +86,15 @@ class Blueprint:
     def describe(self) -> str:
         design = self.design
         own = "".join(f", own {slot.replace('_', ' ')}" for slot in self.slots)
+        trials = ", trials on chip" * bool(self.trials) + f" in {self.trials} cores" * (
+            self.trials > 1
+        )
         outside = f" ({len(self.outside)} outside)" * bool(self.outside)
         return (
             f"{design.neurons} neurons{outside}, {design.build} build, "
             f"{array_kind(design).describe()}, "
             f"{design.weight_bits}-bit weights{own}{', preloaded' * bool(self.preload)}"
-            f"{', trials on chip' * self.trials}"
+            f"{trials}"
         )
 
     def advice(self, part: Part | None, used: Resources, *, linked: bool = False) -> str:
@@ -145,8 +150,9 @@ def blueprint(source: CoreSource, **slots: Any) -> Blueprint:
     return replace(source, slots=source.slots | slots)
 
 
-def with_trials(core: Blueprint, part: Part | None, wanted: bool | None) -> Blueprint:
-    """Add the trial block if it is ``wanted`` or, if that is not said, if the part has room."""
+def with_trials(core: Blueprint, part: Part | None, wanted: int | None) -> Blueprint:
+    """Add the trial block, on so many cores. If that is not said, on one if the part has room."""
+    require_within("the number of cores for trials", wanted or 0, 0, MOST_CORES)
     able = core.build != "filter" and can_have_trials(core.design)
     if wanted and not able:
         raise InputError(
@@ -156,4 +162,4 @@ def with_trials(core: Blueprint, part: Part | None, wanted: bool | None) -> Blue
     if wanted is None:
         roomy = able and part is not None and sizing.has_room_for_trials(core.design, part)
         wanted = core.trials or roomy
-    return replace(core, trials=wanted)
+    return replace(core, trials=int(wanted))

@@ -62,7 +62,7 @@ class RtlEngine(_Simulation):
         design.require_buildable()
         return design
 
-    def driver(self, design: Design, *, trials: bool = False) -> Driver:
+    def driver(self, design: Design, *, trials: int = 0) -> Driver:
         """The driver of a running simulation of this design."""
         driver_class = DepositingDriver if design.neurons > MOST_UPLOADED_NEURONS else Driver
         return self._driven(Blueprint(design, slots=self._slots, trials=trials), driver_class)
@@ -74,7 +74,7 @@ class RtlEngine(_Simulation):
         """The block slows the simulation, so a core gets it only now, and never in a trace."""
         if self._vcd:
             return None
-        return self.driver(trials.program.design, trials=True).run_trials(trials, progress)
+        return self.driver(trials.program.design, trials=1).run_trials(trials, progress)
 
 
 class FilterRtl(_Simulation):

@@ -31,7 +31,7 @@ def build(
     clock_mhz: float | None = None,
     baud: int = DEFAULT_BAUD,
     tick_hz: float | None = None,
-    trials: bool | None = None,
+    trials: int | None = None,
     seed: int = 1,
     keep_files: bool = False,
     say: Say = lambda _: None,
@@ -44,7 +44,8 @@ def build(
         clock_mhz: The clock, or the nearest below it that the PLL makes. Without it, the board's
             usual clock is tried first, and slower ones if the design misses that.
         tick_hz: The tick rate of the button's runs, and of every run if there are outside neurons.
-        trials: Add the block that makes recall trials on chip. ``None`` does if there is room.
+        trials: Cores that share recall trials on chip; 0 for no such block. ``None`` is one, if
+            there is room for the block.
         seed: For the placer.
         slots: A ``loop_filter`` or a ``detector`` of your own.
     """

@@ -65,16 +65,15 @@ _FABRICS = {
 }
 
 
-def estimate(
-    design: Design, family: Family, *, linked: bool = False, trials: bool = False
-) -> Resources:
-    """All but the flip-flops. ``linked`` adds a board's serial link, and ``trials`` that block."""
-    fabric = _FABRICS[family.name]
-    control = fabric.logic * (_CONTROL_LUTS[design.build] + linked * _LINK_LUTS)
-    parts = [(control, linked * _LINK_RAMS), _lanes(design, fabric), _array(design, fabric)]
-    parts += [_trial_block(design, fabric)] * trials
+def estimate(design: Design, family: Family, *, linked: bool = False, trials: int = 0) -> Resources:
+    """No flip-flops. ``linked`` adds a serial link, and ``trials`` that block on so many cores."""
+    fabric, cores = _FABRICS[family.name], max(1, trials)
+    control = fabric.logic * _CONTROL_LUTS[design.build], 0.0
+    parts = [control, _lanes(design, fabric), _array(design, fabric)] * cores
+    parts += [(fabric.logic * _LINK_LUTS, _LINK_RAMS)] * linked
+    parts += [_trial_block(design, fabric)] * bool(trials)
     luts, brams = map(sum, zip(*parts, strict=True))
-    dsps = design.lanes * _LANE_DSPS.get(design.build, 0) + trials * _TRIAL_DSPS
+    dsps = cores * design.lanes * _LANE_DSPS.get(design.build, 0) + bool(trials) * _TRIAL_DSPS
     return Resources(round(luts), 0, brams, dsps * fabric.multiplies)
 
 
@@ -107,12 +106,12 @@ def hopeless(design: Design, part: Part, *, linked: bool = False) -> bool:
     return bool(_scaled(needed, dict.fromkeys(asdict(needed), 1 / TOLERANCE)).beyond(part.capacity))
 
 
-def design_for(part: Part, *, linked: bool = False, trials: bool = False, **choices: Any) -> Design:
+def design_for(part: Part, *, linked: bool = False, trials: int = 0, **choices: Any) -> Design:
     """A design with these fields. The fold and the columns, unless given, are the fastest to fit.
 
     A core that is ``linked`` has the part to itself, and fills it. Any other gets no more lanes
-    than usual. With ``trials``, room is left for that block if some fold allows it. If nothing is
-    sure to fit, the design is the fastest of those that come nearest.
+    than usual. With ``trials``, room is left for that block on so many cores, if some fold allows.
+    If nothing is sure to fit, the design is the fastest of those that come nearest.
     """
     design = Design(**choices)
     if not ARRAYS[design.array].folds:
@@ -120,7 +119,7 @@ def design_for(part: Part, *, linked: bool = False, trials: bool = False, **choi
     folds = [design.fold] if choices.get("fold") else _folds(design, filling=linked)
     columns = [design.columns] if choices.get("columns") else [design.columns, 1]
     designs = [replace(design, fold=fold, columns=each) for each in columns for fold in folds]
-    roomy = (each for each in designs if trials and has_room_for_trials(each, part))
+    roomy = (each for each in designs if trials and has_room_for_trials(each, part, trials))
 
     def excess(design: Design) -> int:
         """In twentieths of the part, as finer differences between estimates mean nothing."""
@@ -141,8 +140,8 @@ def _folds(design: Design, *, filling: bool) -> list[int]:
     return sorted(fold for fold in folds if fold >= first)
 
 
-def has_room_for_trials(design: Design, part: Part) -> bool:
-    return can_have_trials(design) and _load(design, part, linked=True, trials=True) <= 1
+def has_room_for_trials(design: Design, part: Part, cores: int = 1) -> bool:
+    return can_have_trials(design) and _load(design, part, linked=True, trials=cores) <= 1
 
 
 def advice(design: Design, part: Part, used: Resources, *, linked: bool = False) -> str:
@@ -179,7 +178,7 @@ def advice(design: Design, part: Part, used: Resources, *, linked: bool = False)
     return f"by estimate, {' or '.join(offers)} would fit, without --fold or --columns"
 
 
-def _load(design: Design, part: Part, **extras: bool) -> float:
+def _load(design: Design, part: Part, **extras: Any) -> float:
     needed, most = estimate(design, part.family, **extras), part.capacity
     dsps = needed.dsps and needed.dsps / most.dsps
     luts = _FABRICS[part.family.name].fill * most.luts

@@ -20,18 +20,21 @@ class Arbiter(wiring.Component):
     host, block : In(BUS)
     bus : Out(BUS)
         Its request comes from flip-flops.
+    for_host : Out(1)
+        Whose request that is.
     """
 
     host: BusPort
     block: BusPort
     bus: BusPort
+    for_host: Signal
 
     def __init__(self) -> None:
-        super().__init__({"host": In(BUS), "block": In(BUS), "bus": Out(BUS)})
+        super().__init__({"host": In(BUS), "block": In(BUS), "bus": Out(BUS), "for_host": Out(1)})
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        host, block, bus, for_host = self.host, self.block, self.bus, Signal()
+        host, block, bus, for_host = self.host, self.block, self.bus, self.for_host
         with m.If(~bus.valid):
             hosts_turn = host.valid & ~(block.valid & for_host)
             m.d.sync += [bus.valid.eq(host.valid | block.valid), for_host.eq(hosts_turn)]

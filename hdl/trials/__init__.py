@@ -1,5 +1,6 @@
-"""A core with the block that draws, runs and judges recall trials with no word from a host."""
+"""Cores with the block that draws, runs and judges recall trials with no word from a host."""
 
+from operator import attrgetter
 from typing import Any
 
 from amaranth.build import Platform
@@ -7,9 +8,9 @@ from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.utils import exact_log2
 
-from pllonn.hdl.arithmetic import registered
+from pllonn.hdl.arithmetic import registered, select
 from pllonn.hdl.bus import BusPort
-from pllonn.hdl.bus.arbiter import Arbiter, request_of
+from pllonn.hdl.bus.arbiter import request_of
 from pllonn.hdl.bus.register_file import RegisterFile
 from pllonn.hdl.core import Core
 from pllonn.hdl.core.neuron_bits import BitStore
@@ -17,6 +18,7 @@ from pllonn.hdl.trials.conductor import Conductor
 from pllonn.hdl.trials.drawer import Drawer
 from pllonn.hdl.trials.judge import Judge
 from pllonn.hdl.trials.packer import Packer
+from pllonn.hdl.trials.switch import Switch
 from pllonn.program.trials import (
     ADDRESS_SPAN,
     FIRST_ADDRESS,
@@ -32,36 +34,41 @@ _PAGE_BITS = exact_log2(ADDRESS_SPAN)
 
 
 class TrialCore(wiring.Component):
-    """A ``Core`` that was made with ``side_port``, and the registers of ``trial_registers``.
+    """Like ``Core``s that were made with ``side_port``, and the registers of ``trial_registers``.
 
-    It has the core's other members, and behaves as the core does until a batch is started. Any
-    write during a batch, or a read of the ``state`` window, waits until it has ended that batch.
+    It has the first core's other members, and behaves as that core does until a batch is started.
+    The others take the same writes, and serve only to share a batch. Any write during a batch, or
+    a read of the ``state`` window, waits until it has ended that batch.
     """
 
     bus: BusPort
 
-    def __init__(self, core: Core) -> None:
-        if not (hasattr(core, "side") and can_have_trials(core.design)):
-            raise ValueError(f"the trial block needs a side port, and cannot serve {core.design}")
-        self.design, self._core, self._map = core.design, core, trial_registers(core.design)
+    def __init__(self, core: Core, *others: Core) -> None:
+        self._cores = core, *others
+        alike = all(hasattr(each, "side") and each.design == core.design for each in self._cores)
+        if not (alike and can_have_trials(core.design)):
+            raise ValueError(f"the trial block cannot serve these cores of {core.design}")
+        self.design, self._map = core.design, trial_registers(core.design)
         members = core.signature.members
         super().__init__({name: members[name] for name in members if name != "side"})
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        m.submodules.core = core = self._core
+        core, count = self._cores[0], len(self._cores)
+        for number, each in enumerate(self._cores):
+            m.submodules[f"core{number or ''}"] = each
         m.submodules.registers = registers = RegisterFile(self._map)
-        m.submodules.conductor = conductor = Conductor(self.design)
+        m.submodules.conductor = conductor = Conductor(self.design, count)
         m.submodules.drawer = drawer = Drawer(self.design)
-        m.submodules.judge = judge = Judge(self.design)
+        m.submodules.judge = judge = Judge(self.design, count)
         m.submodules.packer = packer = Packer()
-        values, side, scan = registers.values, core.side, core.side.scan
+        values = registers.values
         mode: Any = data.View(_MODE, values.trial_mode)
         for name in ("done", "locked", "outputs"):
             m.d.comb += getattr(self, name).eq(getattr(core, name))
         for block, names in ((conductor, Conductor.REGISTERS), (drawer, ("flips", *Drawer.RANGES))):
             m.d.comb += [getattr(block, name).eq(getattr(values, name)) for name in names]
-        active = registered(m, side.active)
+        active = registered(m, core.side.active)
         wiring.connect(m, packer.o, conductor.words)
         m.d.comb += [
             values.trial_identity.eq(IDENTITY),
@@ -69,42 +76,58 @@ class TrialCore(wiring.Component):
             *(block.active.eq(active) for block in (conductor, drawer, judge)),
             conductor.start.eq(registers.written.trial_start),
             *(conductor.held.eq(mode.held), conductor.keep_answers.eq(mode.keep_answers)),
-            *(conductor.core_loaded.eq(side.loaded), conductor.core_idle.eq(side.idle)),
             *(conductor.drawn.eq(drawer.done), conductor.seed.eq(drawer.seed)),
             *(drawer.start.eq(conductor.draw), drawer.trial.eq(conductor.trial)),
             *(drawer.draw_delay.eq(mode.draw_delay), drawer.draw_detune.eq(mode.draw_detune)),
             drawer.key.eq(Cat(values.key_low, values.key_high)),
             *(judge.mark.eq(conductor.mark), judge.judge.eq(conductor.judge)),
             *(judge.allowance.eq(values.allowance), conductor.judging.eq(judge.busy)),
-            *(judge.phase_valid.eq(scan.phase_valid), judge.phase.eq(scan.phase)),
-            scan.rewind.eq(conductor.draw | conductor.mark | conductor.judge),
-            *(scan.read.eq(judge.read), scan.leave.eq(judge.read | drawer.leave)),
-            *(scan.trim_write.eq(drawer.trim_write), scan.trim_data.eq(drawer.trim_data)),
+            judge.core.eq(conductor.visited),
             packer.i.valid.eq(drawer.flipped.valid | judge.sides.valid),
             packer.i.payload.eq(
                 Mux(judge.sides.valid, judge.sides.payload, drawer.flipped.payload)
             ),
         ]
+        self._visit(m, conductor, drawer, judge)
         self._share_bus(m, registers, conductor)
         self._keep_patterns(m, registers.windows.patterns, conductor)
         self._keep_results(m, registers.windows, conductor, judge)
         return m
 
+    def _visit(self, m: Module, conductor: Conductor, drawer: Drawer, judge: Judge) -> None:
+        """Join the side port of the core that is visited, with registers for the distance."""
+        sides = [core.side for core in self._cores]
+        for number, side in enumerate(sides):
+            scan, here = side.scan, conductor.visited == number
+            m.d.sync += [
+                scan.rewind.eq(conductor.draw | conductor.mark | conductor.judge),
+                *(scan.read.eq(here & judge.read), scan.leave.eq(judge.read | drawer.leave)),
+                scan.trim_write.eq(Mux(here, drawer.trim_write, 0)),
+                scan.trim_data.eq(drawer.trim_data),
+            ]
+        for mine, path in (
+            *((conductor.core_loaded, "loaded"), (conductor.core_idle, "idle")),
+            *((judge.phase_valid, "scan.phase_valid"), (judge.phase, "scan.phase")),
+        ):
+            m.d.sync += mine.eq(select(conductor.visited, [*map(attrgetter(path), sides)]))
+
     def _share_bus(self, m: Module, registers: RegisterFile, conductor: Conductor) -> None:
-        m.submodules.arbiter = arbiter = Arbiter()
-        wiring.connect(m, conductor.bus, arbiter.block)
-        wiring.connect(m, arbiter.bus, self._core.bus)
+        m.submodules.switch = switch = Switch(self.design, len(self._cores))
+        wiring.connect(m, conductor.bus, switch.block)
+        m.d.comb += switch.visited.eq(conductor.visited)
+        for port, core in zip(switch.cores, self._cores, strict=True):
+            wiring.connect(m, port, core.bus)
         bus, page, admitted = self.bus, self.bus.address[_PAGE_BITS:], Signal()
         ours = page == FIRST_ADDRESS >> _PAGE_BITS
         disturbs = bus.write | ~ours & page.any()
         m.d.sync += admitted.eq(bus.valid & ~bus.ready & (admitted | ~(disturbs & conductor.busy)))
         m.d.sync += conductor.abort.eq(bus.valid & disturbs & ~admitted)
         chosen = registered(m, ours)
-        for port, addressed in ((registers.bus, chosen), (arbiter.host, ~chosen)):
+        for port, addressed in ((registers.bus, chosen), (switch.host, ~chosen)):
             m.d.comb += [port.valid.eq(admitted & addressed), request_of(port).eq(request_of(bus))]
         m.d.comb += [
-            bus.ready.eq(registers.bus.ready | arbiter.host.ready),
-            bus.read_data.eq(Mux(chosen, registers.bus.read_data, arbiter.host.read_data)),
+            bus.ready.eq(registers.bus.ready | switch.host.ready),
+            bus.read_data.eq(Mux(chosen, registers.bus.read_data, switch.host.read_data)),
         ]
 
     def _store(self, m: Module, name: str, write: Value, at: Value, word: Value) -> BitStore:

@@ -14,7 +14,7 @@ from pllonn.hdl.trials.packer import NEURON_BITS
 from pllonn.program.judging import ANGLE_BITS, DIRECTIONS
 
 # Cycles in which any of the pipelines empties, the core's scan included.
-_DRAINING_CYCLES = 9
+_DRAINING_CYCLES = 12
 
 
 def _late(m: Module, value: Value, cycles: int) -> Value:
@@ -47,6 +47,8 @@ class Judge(wiring.Component):
     busy : Out(1)
         From the next cycle, until the work is done.
     active, allowance : In
+    core : In(range(cores))
+        Each core has its own mark.
     read : Out(1)
     phase_valid, phase : In
         For a ``Scan`` that was rewound. Each read leaves its neuron.
@@ -60,6 +62,7 @@ class Judge(wiring.Component):
     busy: Signal
     active: Signal
     allowance: Signal
+    core: Signal
     read: Signal
     phase_valid: Signal
     phase: Signal
@@ -67,12 +70,13 @@ class Judge(wiring.Component):
     spread: Signal
     holds: Signal
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: Design, cores: int) -> None:
         self._design, turns = design, design.phase_bits + design.turn_bits
         super().__init__(
             dict.fromkeys(("mark", "judge", "phase_valid"), In(1))
             | dict.fromkeys(("busy", "read", "holds"), Out(1))
             | {"active": In(range(design.neurons + 1)), "allowance": In(design.phase_bits)}
+            | {"core": In(range(cores))}
             | {"phase": In(turns), "spread": Out(turns), "sides": Out(NEURON_BITS)}
         )
 
@@ -125,7 +129,9 @@ class Judge(wiring.Component):
 
     def _measure(self, m: Module, neuron: Signal, marking: Signal) -> None:
         phase, valid = self.phase, self.phase_valid
-        marked = _stored(m, "marks", self._design.neurons, valid & marking, neuron, phase, neuron)
+        place = Cat(self.core, neuron)
+        rows = self._design.neurons << len(self.core)
+        marked = _stored(m, "marks", rows, valid & marking, place, phase, place)
         gained = registered(m, (registered(m, registered(m, phase)) - marked)[: len(phase)])
         least, most, counts = (
             Signal.like(gained),

@@ -14,6 +14,8 @@ IDENTITY = int.from_bytes(b"PLLT")
 # The block answers for these words, which a core leaves unmapped.
 FIRST_ADDRESS, ADDRESS_SPAN = 0x3000, 0x1000
 MOST_TRIALS, PATTERN_WORDS, ANSWER_WORDS = 512, 1024, 1024
+# Cores that may share a batch.
+MOST_CORES = 4
 # A verdict has two flags below these bits of the lock tick, which has `LATE_BITS` more.
 TICK_BITS, LATE_BITS = 14, 18
 

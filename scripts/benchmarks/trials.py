@@ -18,9 +18,9 @@ from pllonn.lab.sweeps import sweep
 from pllonn.network import train
 from pllonn.patterns import random_patterns
 from pllonn.settings import Settings, Spread
-from pllonn.sim.emulator import EmulatedBoard
+from pllonn.sim.emulator import BYTE_CLOCKS, EmulatedBoard
 
-CORE = Blueprint(Design(100, build="lab", fold=4, columns=4), trials=True)
+CORE = Blueprint(Design(100, build="lab", fold=5), trials=2)
 PATTERNS, FLIP = 20, 0.15
 CONDITIONS = {"delay": Spread(0, 340), "detune": Spread(-0.02, 0.02)}
 READINGS = {"lock": None, "held": 100}
@@ -80,15 +80,17 @@ def race(periods: int | None, trials: int, mhz: float, seed: int) -> dict[str, s
     model = min(before, timed(None)[0])
     if rows != wanted:
         raise click.ClickException(f"the board's table is {rows}, and the model's {wanted}")
+    # The emulator's own UART is not the board's, whose bytes are counted apart.
+    clocks = bus.board.clocks - bus.octets * BYTE_CLOCKS
     parts = (
-        bus.board.clocks / mhz / 1e6,
+        clocks / mhz / 1e6,
         bus.octets * BYTE_SECONDS,
         bus.round_trips * ROUND_TRIP_SECONDS,
     )
     host = whole - bus.emulating
     return {
         "Trials recalled": f"{rows[0]['recalled']:,} of {trials:,}",
-        "Clocks": f"{bus.board.clocks:,} ({parts[0]:.3f} s)",
+        "Clocks": f"{clocks:,} ({parts[0]:.3f} s)",
         "Bytes": f"{bus.octets:,} ({parts[1]:.3f} s)",
         "Round trips": f"{bus.round_trips:,} ({parts[2]:.3f} s)",
         "Board, s": f"{sum(parts):.3f}",

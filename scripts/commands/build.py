@@ -44,7 +44,7 @@ _WRITTEN = [f"*pllonn_*.{suffix}" for suffix in _SUFFIXES.split()]
 @click.option("--placer-seed", type=click.IntRange(0, 2**31 - 1), default=1, show_default=True)
 @click.option("--keep-files", is_flag=True, help="Keep the netlist and the other working files.")
 @core_options
-@trials_option
+@trials_option("1 if there is room, else 0")
 @probe_option
 @settings_options
 @json_option
@@ -60,7 +60,7 @@ def command(
     tick_rate: float | None,
     placer_seed: int,
     keep_files: bool,
-    trials: bool | None,
+    trials: int | None,
     probe: Path | None,
     settings: Settings,
     as_json: bool,
@@ -75,7 +75,7 @@ def command(
     board = find_board(name)
     if program or flash:
         programming.require_programmable(board, flash=flash)
-    source = request.source(settings, probe, board.part, trials=trials is not False)
+    source = request.source(settings, probe, board.part, trials=1 if trials is None else trials)
     source = with_trials(source, board.part, trials)
     if not source.preload and settings != Settings():
         raise InputError("settings are preloaded with a network, but none was given")
@@ -95,7 +95,7 @@ def command(
     if as_json:
         print_json(
             report.to_json()
-            | {"baud": baud, "trials": source.trials, "design": asdict(source.design)}
+            | {"baud": baud, "trial_cores": source.trials, "design": asdict(source.design)}
         )
     else:
         click.echo("\n".join(_lines(report, board)))

@@ -19,9 +19,9 @@ from pllonn.sim.terminal import require_terminals, serve
 
 @click.command()
 @core_options
-@trials_option
+@trials_option("1")
 @json_option
-def command(request: CoreRequest, net: Path | None, trials: bool | None, as_json: bool) -> None:
+def command(request: CoreRequest, net: Path | None, trials: int | None, as_json: bool) -> None:
     """Serve a simulated board on a pseudo-terminal, and print its path.
 
     The board is the compiled gateware, UART bits included, with a core that suits NET. Give the

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from pllonn.network import Network
 from pllonn.orthogonal.design import FilterDesign
 from pllonn.patterns import flip, random_patterns
 from pllonn.program.choice import wanted_design
+from pllonn.program.trials import MOST_CORES
 from pllonn.program.wiring import degrees, least_wires, wires_needed
 from pllonn.scripts.options import Command, design_options, given_header
 from pllonn.scripts.options.filters import filter_core_options
@@ -67,11 +69,11 @@ class CoreRequest:
         probe: Path | None = None,
         part: Part | None = None,
         *,
-        trials: bool = False,
+        trials: int = 0,
     ) -> Blueprint:
         """The core, with the network preloaded if there is one, and folded for a board's part.
 
-        With ``trials``, the fold leaves room for that block if it can.
+        With ``trials``, the fold leaves room for that block and so many cores, if it can.
         """
         if probe is not None and self.network is None:
             raise InputError("--probe is preloaded with a network, but none was given")
@@ -124,11 +126,14 @@ def core_options(command: Command) -> Command:
     return wrapper
 
 
-trials_option = click.option(
-    "--trials/--no-trials",
-    default=None,
-    help="Add the block that runs sweeps and evaluations on chip.  [default: if there is room]",
-)
+def trials_option(default: str) -> Callable[[Command], Command]:
+    return click.option(
+        "--trial-cores",
+        "trials",
+        type=click.IntRange(0, MOST_CORES),
+        help=f"Copies of the core that run sweeps and evaluations on chip.  [default: {default}]",
+    )
+
 
 probe_option = click.option(
     "--probe",

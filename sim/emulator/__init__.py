@@ -18,9 +18,9 @@ from pllonn.sim import cxxrtl
 
 # The fewest clocks a bit that the UART allows, since every clock has to be simulated.
 CLOCK_HZ, BAUD = 5_000_000, 1_000_000
-_BYTE_CLOCKS = 10 * CLOCK_HZ // BAUD
+BYTE_CLOCKS = 10 * CLOCK_HZ // BAUD
 # A board that has anything to do sends a byte in every two byte times.
-_SILENT_CLOCKS = 8 * _BYTE_CLOCKS
+_SILENT_CLOCKS = 8 * BYTE_CLOCKS
 _LANES = 4
 
 _POINTER, _SIZE, _BOOL = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_bool

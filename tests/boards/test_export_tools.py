@@ -63,7 +63,9 @@ def test_verilator_has_no_warning(exported, core):
         command = ["verilator", "--lint-only", *options, folder / "onn.v"]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         assert (done.stderr, done.returncode) == ("", 0)
-    assert not re.search(r"\bport_\d|\w\$\d|lint_off (?!SYMRSVDWORD)", (folder / "onn.v").read_text())
+    assert not re.search(
+        r"\bport_\d|\w\$\d|lint_off (?!SYMRSVDWORD)", (folder / "onn.v").read_text()
+    )
 
 
 @pytest.mark.parametrize("core", ["small_axi", "full", "folded"])

@@ -19,8 +19,8 @@ from pllonn.sim.emulator.link_faults import FaultyLine, Unplugged
 
 pytestmark = pytest.mark.slow
 
-LAB = Blueprint(Design(70, build="lab", fold=7, columns=1), trials=True)
-SMALL = Blueprint(Design(12, build="lab", fold=6), trials=True)
+LAB = Blueprint(Design(70, build="lab", fold=9, columns=1), trials=2)
+SMALL = Blueprint(Design(12, build="lab", fold=6), trials=3)
 ROUGH = {"delay": Spread(0, 340), "detune": Spread(-0.02, 0.02)}
 
 
@@ -149,7 +149,7 @@ def test_weights_that_were_trained_for_their_wires_are_tried_on_chip():
 def test_a_board_without_the_block_gives_the_same_table():
     network, vary = memory(12, 2), {"flip": [0.1, 0.4]}
     wanted = sweep(network, vary, Settings(**ROUGH), trials=4, workers=1).rows
-    driver = Driver(LinkBus(EmulatedBoard.of(replace(SMALL, trials=False))), name="model")
+    driver = Driver(LinkBus(EmulatedBoard.of(replace(SMALL, trials=0))), name="model")
     assert not driver.has_trials
     assert sweep(network, vary, Settings(**ROUGH), trials=4, engine=driver).rows == wanted
 
