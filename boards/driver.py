@@ -141,11 +141,12 @@ class Driver:
         reads = registers["status"].read(), registers["state_word"].read()
         yield [*self._halting(), *reads], check
         shadow.forget(*_ALWAYS_SENT, *["restarts"] * program.anneals)
+        settings = {name: v for name, v in program.registers.items() if name != "state_word"}
+        yield shadow.set(**settings), list
+        # The weights come last, because a stream starts its first run as soon as they are in.
         if not shadow.has_weights(program):
             yield from self._upload(self._array.upload(program))
             shadow.keep_weights(program)
-        settings = {name: v for name, v in program.registers.items() if name != "state_word"}
-        yield shadow.set(**settings), list
 
     def _halting(self) -> list[Operation]:
         command = self._registers["command"]

@@ -26,6 +26,8 @@ def core_for_stream(core: Blueprint, settings: Settings, hidden: Hidden | None) 
     """The core with its side port. Refuses one whose runs need more than a probe and a START."""
     require_streamable(core.design)
     preload = core.preload
+    if core.trials:
+        raise InputError("a core may have a stream or the trial block, but not both")
     if hidden:
         raise InputError(
             "a stream cannot start, hold and read hidden neurons: export without it and use the "

@@ -25,7 +25,7 @@ from pllonn.sim.cxxrtl.deposit import DepositingDriver
 from pllonn.sim.model import ModelEngine
 
 # The bench's own registers lie where the core has none. Reading `_STAMP` takes an answer's word.
-_BENCH = 0x3000
+_BENCH = 0x0800
 _PUSH, _GO, _PENDING, _DATA, _STAMP = range(_BENCH, _BENCH + 5)
 _LEAST_DEPTH = 4096
 
