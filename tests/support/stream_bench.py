@@ -188,8 +188,6 @@ async def uploaded_ties_are_broken_as_in_the_model(dut):
     """Every neuron follows the first, so the probe's black pixels say how many change."""
     bench = await Bench(dut).power_up()
     await bench.connect()
-    # A core that ran before its settings were in would not lock.
-    await bench.bus.perform([core_registers(bench.design)["tick_limit"].write(1)])
     half, rng = bench.design.neurons // 2, np.random.default_rng(0)
     weights = np.zeros((2 * half, 2 * half), int)
     weights[1:, 0] = 1
@@ -197,7 +195,10 @@ async def uploaded_ties_are_broken_as_in_the_model(dut):
     probes = rng.permuted(np.where(np.arange(2 * half) < blacks[:, None], 1, -1), axis=1)
     # These wait for the weights, and must then find the settings in place.
     bench.send(probes)
-    await bench.load(weights)
+    loading = cocotb.start_soon(bench.load(weights))
+    await RisingEdge(dut.s_axis_tready)
+    assert dut.core.registers.values__tick_limit.value == FAST.timeout * FAST.ticks
+    await loading
     runs = await bench.expect(probes)
     assert (runs.patterns == probes).sum(axis=1).tolist() == [half] * 6 + [half + 1] * 6
 
