@@ -1,4 +1,4 @@
-"""Bring the generated parts of docs/registers.md up to date."""
+"""Bring the generated parts of docs/registers.md or docs/experiments.md up to date."""
 
 import re
 from pathlib import Path
@@ -8,8 +8,10 @@ import click
 from pllonn.atomic import replacing
 from pllonn.boards.cores import blueprint
 from pllonn.boards.export.manual import CONVENTIONS, manual
+from pllonn.boards.export.register_text import register_table
 from pllonn.design import Design
 from pllonn.orthogonal.design import FilterDesign
+from pllonn.program.trials import IDENTITY, trial_registers
 
 _PART = re.compile(r"^(<!-- generated: (\w+) -->\n).*?^(<!-- end -->)$", re.MULTILINE | re.DOTALL)
 
@@ -19,6 +21,7 @@ def refreshed(page: str) -> str:
         "conventions": CONVENTIONS,
         "network": manual(blueprint(Design(100)), level=3, every_part=True),
         "filter": manual(blueprint(FilterDesign(8)), level=3),
+        "trials": register_table(trial_registers(Design(100)), {"trial_identity": IDENTITY}),
     }
     return _PART.sub(lambda found: f"{found[1]}\n{parts[found[2]]}\n{found[3]}", page)
 

@@ -19,11 +19,12 @@ SMALL = Design(2, build="lean", outside=(1,))
 PRELOAD = plan(1 - np.eye(2, dtype=int), [[1, -1]], Settings.preset("fast"), SMALL)
 
 
-def test_the_page_is_current():
-    text = PAGE.read_text(encoding="utf-8")
-    advice = "run: python -m pllonn.scripts.register_page docs/registers.md"
+@pytest.mark.parametrize("name", ["registers.md", "experiments.md"])
+def test_the_page_is_current(name):
+    text = PAGE.with_name(name).read_text(encoding="utf-8")
+    advice = f"run: python -m pllonn.scripts.register_page docs/{name}"
     assert refreshed(text) == text, advice
-    assert refreshed(text.replace("| 0x00004 |", "| 0x00008 |")) == text
+    assert refreshed(text.replace("004 |", "008 |")) == text
 
 
 def test_every_flag_is_explained():

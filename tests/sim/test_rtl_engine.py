@@ -85,7 +85,8 @@ def test_recalls_equal_the_models_and_count_clocks():
     for name in ("patterns", "locked", "periods", "phases", "frequencies"):
         assert np.array_equal(getattr(found, name), getattr(wanted, name))
     assert np.array_equal(found.patterns, network.patterns)
-    assert (found.clocks > found.periods * 32 * DESIGN.fold).all()
+    beats = -(-network.neurons // DESIGN.lanes)
+    assert (found.clocks > found.periods * 32 * beats).all()
 
 
 def test_a_cached_core_needs_no_tools(bus, monkeypatch):
