@@ -160,7 +160,7 @@ def advice(design: Design, part: Part, used: Resources, *, linked: bool = False)
         factors = errors | {"luts": max(errors["luts"], least)}
 
         def too_big(neurons: int) -> bool:
-            fields = {"build": build, "neurons": neurons, "fold": 0, "columns": 0}
+            fields: dict[str, Any] = {"build": build, "neurons": neurons, "fold": 0, "columns": 0}
             fields["wires"] = wires_for(neurons)
             smaller = design_for(part, linked=linked, **asdict(design) | fields)
             needed = estimate(smaller, part.family, linked=linked)

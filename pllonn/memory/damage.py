@@ -49,7 +49,7 @@ class Damage:
     @cached_property
     def probes(self) -> Spins:
         probes = self.network.patterns[self.truths]
-        flipped = drawn_flips(self.seed, *probes.shape, self.flips)
+        flipped = drawn_flips(self.seed, self.count, self.network.pixels, self.flips)
         return np.where(flipped, -probes, probes)
 
     def recall(

@@ -104,7 +104,7 @@ def plan(
         registers["release"] = round(release * settings.ticks)
     nominal = registers["nominal"]
     given = _given_trims(settings, nominal, neurons)
-    drawn = given | drawn_trims(settings.seed, *pixels.shape, trim_ranges(settings, nominal))
+    drawn = given | drawn_trims(settings.seed, len(pixels), neurons, trim_ranges(settings, nominal))
     black = registers["start_phase"] / 2**design.phase_bits
     turns = np.asarray(0.0) if phases is None else np.asarray(phases) / 360 + black
     trims = {

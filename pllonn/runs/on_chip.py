@@ -45,7 +45,9 @@ class ChipRuns:
         program, answers = trials.program, targets > 0
         answers[~verdicts.right] = verdicts.wrong_answers
         stopped = (verdicts.lock_ticks > 0) & (trials.window is None)
-        trims = program.trims | drawn_trims(trials.seed, *probes.shape, trials.ranges)
+        trims = program.trims | drawn_trims(
+            trials.seed, trials.count, probes.shape[1], trials.ranges
+        )
         return Runs(
             patterns=nearer_polarity(answers, probes > 0),
             locked=verdicts.locked,

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from pllonn.boards.cores import blueprint, with_trials
+from pllonn.design import Design
 from pllonn.program.trials import can_have_trials
 from pllonn.scripts.options import json_option
 from pllonn.scripts.options.cores import CoreRequest, core_options, say, trials_option
@@ -29,7 +30,7 @@ def command(request: CoreRequest, net: Path | None, trials: int | None, as_json:
     """
     require_terminals()
     design = request.filter_design or quick_to_emulate(**request.sizes(Settings()))
-    able = request.filter_design is None and can_have_trials(design)
+    able = isinstance(design, Design) and can_have_trials(design)
     core = with_trials(blueprint(design, **request.slots), None, able if trials is None else trials)
     with serve(EmulatedBoard.of(core)) as port, suppress(KeyboardInterrupt):
         # A shell starts background jobs with Ctrl-C ignored, and ends them with SIGTERM.

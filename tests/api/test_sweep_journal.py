@@ -51,7 +51,7 @@ def test_scores_change_only_with_the_method(cli, tmp_path):
     """If this fails, raise METHOD and then renew the figures."""
     points = cli.json(*COMMAND, "-o", tmp_path)["points"]
     spreads = [round(point["frequency_spread"], 6) for point in points]
-    assert (METHOD, spreads) == (2, [0.010183, 0.008913, 0.005464, 0.009433])
+    assert (METHOD, spreads) == (3, [0.00991, 0.008942, 0.004571, 0.012046])
 
 
 @pytest.mark.parametrize(
