@@ -107,7 +107,7 @@ BUILDS = {
     "ising": Build(Block.ANNEALER, phase_bits=12, turn_bits=4),
     "lean": Build(Block.SLIP_FREE_PFD, phase_bits=12, turn_bits=4),
     "multiplier": Build(Block.MULTIPLIER | _LABORATORY, phase_bits=28, turn_bits=12),
-    "lab": Build(Block.SLIP_FREE_PFD | _LABORATORY, phase_bits=20, turn_bits=12),
+    "lab": Build(Block.SLIP_FREE_PFD | Block.DELAY_TAPS | Block.TRIMS, phase_bits=20, turn_bits=12),
 }
 
 

@@ -22,7 +22,7 @@ _SHORTFALL = 1.12
 
 # Logic in the ECP5's LUTs, fitted to synthesis.
 _CONTROL_LUTS = {"full": 1650, "multiplier": 1500, "ising": 1300, "lean": 800, "lab": 1200}
-_LANE_LUTS = {"full": 1200, "multiplier": 1200, "ising": 300, "lean": 240, "lab": 1080}
+_LANE_LUTS = {"full": 1200, "multiplier": 1200, "ising": 300, "lean": 240, "lab": 860}
 _LANE_DSPS = {"full": 3, "multiplier": 4, "ising": 2}
 _LINK_LUTS, _LINK_RAMS = 700, 2
 _TRIAL_LUTS, _TRIAL_DSPS = 4500, 8

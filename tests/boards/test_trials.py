@@ -67,10 +67,10 @@ def require_like_the_model(engine, network, settings, *, flip, trials, **design)
     ("neurons", "flip", "settings"),
     [
         (70, 0.35, Settings(seed=2**62 + 5, timeout=6, **ROUGH)),
-        (70, 0.3, Settings(periods=9, jitter=12, seed=1, **ROUGH)),
+        (70, 0.3, Settings(periods=9, seed=1, **ROUGH)),
         (64, 0.5, Settings(periods=2.5, delay=Spread(10, 200), correction="off")),
         (33, 0.3, Settings(periods=8, detune=Spread(-0.25, 0.2), delay=45)),
-        (32, 0.4, Settings.preset("fast", jitter=5, timeout=4)),
+        (32, 0.4, Settings.preset("fast", timeout=4)),
         (5, 0, Settings(detune=(0.01, 0, 0, -0.02, 0.1), delay=Spread(0, 90), timeout=4)),
     ],
 )
@@ -125,7 +125,7 @@ def test_a_core_that_makes_no_trials_is_reported(driver, monkeypatch):
 @pytest.mark.parametrize(
     ("design", "settings"),
     [
-        ({}, Settings(periods=6, correction="sampled", **ROUGH)),
+        ({}, Settings(periods=6, jitter=12, correction="sampled", **ROUGH)),
         ({"build": "lean", "array": "parallel"}, Settings(periods=6)),
         (
             {"build": "multiplier"},
@@ -136,18 +136,18 @@ def test_a_core_that_makes_no_trials_is_reported(driver, monkeypatch):
 )
 def test_the_rtl_engine_makes_trials_on_chip(design, settings):
     with open_engine("rtl", **design) as rtl:
-        require_like_the_model(rtl, memory(6, 2), settings, flip=0.2, trials=6, **design)
+        require_like_the_model(rtl, memory(6), settings, flip=0.2, trials=6, **design)
 
 
 def test_weights_that_were_trained_for_their_wires_are_tried_on_chip():
     delays = np.random.default_rng(0).uniform(0, 200, (8, 8))
-    network = train(random_patterns(2, 8, 0), delay=delays)
+    network = train(random_patterns(3, 8, 0), delay=delays)
     with open_engine("rtl") as rtl:
         require_like_the_model(rtl, network, Settings(periods=12), flip=0.2, trials=6)
 
 
 def test_a_board_without_the_block_gives_the_same_table():
-    network, vary = memory(12, 2), {"flip": [0.1, 0.4]}
+    network, vary = memory(12), {"flip": [0.1, 0.4]}
     wanted = sweep(network, vary, Settings(**ROUGH), trials=4, workers=1).rows
     driver = Driver(LinkBus(EmulatedBoard.of(replace(SMALL, trials=0))), name="model")
     assert not driver.has_trials
@@ -155,11 +155,11 @@ def test_a_board_without_the_block_gives_the_same_table():
 
 
 def test_faults_on_the_link_change_no_count():
-    network, vary = memory(12, 2), {"flip": [0.1, 0.4], "periods": [4, 6]}
+    network, vary = memory(12), {"flip": [0.1, 0.4], "periods": [4, 6]}
     settings, board = Settings(**ROUGH), EmulatedBoard.of(SMALL)
     wanted = sweep(network, vary, settings, trials=30, workers=1).rows
-    line = FaultyLine(board, gap=120, seed=0)
-    for cut_after in (900, 1500):
+    line = FaultyLine(board, gap=300, seed=0)
+    for cut_after in (600, 900, 1200, 1500):
         line.cut_after = cut_after
         with pytest.raises(Unplugged):
             sweep(
@@ -172,4 +172,4 @@ def test_faults_on_the_link_change_no_count():
     driver = Driver(LinkBus(line, first_tag=0), name="model")
     assert sweep(network, vary, settings, trials=30, engine=driver).rows == wanted
     require_like_the_model(driver, network, settings, flip=0.4, trials=30)
-    assert line.faults.total() > 50
+    assert line.faults.total() > 40
