@@ -21,6 +21,7 @@ from pllonn.plots.style import check_picture_path
 from pllonn.scripts.benchmarks.support import hopfield_peer
 from pllonn.scripts.benchmarks.support.clock_counts import Job, count_clocks, standard_job
 from pllonn.scripts.benchmarks.support.hardware_plot import plot_scaling
+from pllonn.scripts.benchmarks.support.streamed import clocks_between_answers
 
 Result = dict[str, Any]
 Rows = Iterator[list[object]]
@@ -28,8 +29,8 @@ Rows = Iterator[list[object]]
 ZYNQ = PARTS["xc7z020"]
 ZYNQ_EVENT = [Design(neurons, build="lean") for neurons in (64, 256, 1024)]
 ZYNQ_PARALLEL = [Design(neurons, build="lean", array="parallel") for neurons in (30, 120)]
-ICEBREAKER, ULX3S = Design(64, build="lean", fold=32), Design(512, build="lean", fold=16)
-ROUTED = {"icebreaker": (ICEBREAKER, 24), "ulx3s-85f": (ULX3S, 80)}
+ICEBREAKER, ULX3S = Design(64, build="lean", fold=32), Design(512, build="lean", fold=8)
+ROUTED = {"icebreaker": (ICEBREAKER, 24), "ulx3s-85f": (ULX3S, 70)}
 RACED = [Design(128, build="lean"), ULX3S, Design(1024, build="lean")]
 PRESETS = ("default", "fast")
 # A start bit and a stop bit go with each byte.
@@ -47,7 +48,7 @@ class Bench:
 
     def route(self, board: str) -> Result:
         design, mhz = ROUTED[board]
-        options = "--board", board, "--clock", mhz, "-o", self._folder / board
+        options = "--board", board, "--clock", mhz, "--trial-cores", 0, "-o", self._folder / board
         return self._kept(board, design, lambda: _pllonn(design, "build", *options))
 
     def clocks(self, design: Design) -> Result:
@@ -57,9 +58,19 @@ class Bench:
 
         return self._kept(f"clocks-seed-{self._seed}", design, measure)
 
+    def streamed(self, design: Design) -> Result:
+        def measure() -> Result:
+            job = self._job(design)
+            return {preset: clocks_between_answers(design, job, preset) for preset in PRESETS}
+
+        return self._kept(f"streamed-seed-{self._seed}", design, measure)
+
+    def fmax_mhz(self) -> float:
+        return self._mhz or self.route("ulx3s-85f")["fmax_mhz"]
+
     def microseconds(self, design: Design) -> dict[str, float]:
         """For one recall. The CPU is timed afresh. The core's clock is given, or else routed."""
-        fmax_mhz, clocks = self._mhz or self.route("ulx3s-85f")["fmax_mhz"], self.clocks(design)
+        fmax_mhz, clocks = self.fmax_mhz(), self.clocks(design)
         network, probes, targets = self._job(design)
         single = hopfield_peer.one_at_a_time(network.weights, probes, targets)
         batched = hopfield_peer.batched(network.weights, probes, targets)
@@ -147,7 +158,16 @@ def time_rows(bench: Bench) -> Rows:
         yield [f"CPU, one probe ÷ core, {preset}", *(f"{ratio:.2f}" for ratio in ratios)]
 
 
-TABLES = {"zynq": zynq_rows, "boards": board_rows, "clocks": clock_rows, "times": time_rows}
+def stream_rows(bench: Bench) -> Rows:
+    yield ["Preset", "Clocks an answer", "Core, µs", "CPU, batched, µs", "CPU ÷ core"]
+    streamed, batched = bench.streamed(ULX3S), bench.microseconds(ULX3S)["CPU, batched"]
+    for preset, clocks in streamed.items():
+        core = clocks / bench.fmax_mhz()
+        yield [preset, f"{clocks:,.0f}", f"{core:.1f}", f"{batched:.1f}", f"{batched / core:.2f}"]
+
+
+TABLES = {"zynq": zynq_rows, "boards": board_rows, "clocks": clock_rows}
+TABLES |= {"times": time_rows, "stream": stream_rows}
 
 
 @click.command(help=__doc__)
@@ -159,7 +179,9 @@ TABLES = {"zynq": zynq_rows, "boards": board_rows, "clocks": clock_rows, "times"
     help="Keep the counts in this folder, and use those that it has. Empty it after a change.",
 )
 @click.option("--seed", default=0, show_default=True, help="For patterns and probes.")
-@click.option("--mhz", type=float, help="The clock for `times`.  [default: route the ULX3S]")
+@click.option(
+    "--mhz", type=float, help="The clock for `times` and `stream`.  [default: route the ULX3S]"
+)
 def main(
     tables: tuple[str, ...], plot: Path | None, keep: Path | None, seed: int, mhz: float | None
 ) -> None:

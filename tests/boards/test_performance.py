@@ -17,12 +17,12 @@ LARGEST, PARALLEL = ZYNQ_EVENT[-1], ZYNQ_PARALLEL[-1]
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("design", "preset", "clocks_per_neuron"),
-    [(Design(128, build="lean"), "default", 4), (ULX3S, "default", 4), (ULX3S, "fast", 2)],
+    [(Design(128, build="lean"), "default", 3.5), (ULX3S, "default", 2.2), (ULX3S, "fast", 1.1)],
     ids=["128", "512", "512-fast"],
 )
 def test_a_recall_takes_few_clocks(design, preset, clocks_per_neuron):
     count = count_clocks(design, standard_job(design.neurons, 40, seed=1), preset)
-    assert design.neurons / design.columns < count.median <= clocks_per_neuron * design.neurons
+    assert design.neurons / design.columns / 2 < count.median <= clocks_per_neuron * design.neurons
     assert count.exact == count.like_the_model == 1
 
 
