@@ -24,6 +24,7 @@ from pllonn.memory.scoring import Score, require_patterns, require_share
 from pllonn.network import Network
 from pllonn.patterns import flip as flip_pixels
 from pllonn.program.choice import wanted_design
+from pllonn.program.records import Engine
 from pllonn.settings import Settings, Spread
 from pllonn.types import FilePath, Progress, no_progress
 from pllonn.wire_delays import MOST_DEGREES, WireDelays
@@ -127,7 +128,10 @@ def sweep(
         # In this process the engine stays open, so that a core keeps what it has been sent.
         where = choices
         if missing and not pool:
-            where = {"name": stack.enter_context(open_engine(**choices))}
+            where = {"name": (opened := stack.enter_context(open_engine(**choices)))}
+            if not shareable(choices):
+                for case in {id(case): case for case, _ in missing}.values():
+                    _require_runnable(networks[case.training], case.settings, opened)
         jobs = {
             case.key(*batch): partial(_run, networks[case.training], case, where, *batch)
             for case, batch in missing
@@ -178,10 +182,15 @@ def _case(
     # The point's network, which has the real feedback delays, is yet to be trained.
     stores = training.rule == delay_aware.RULE
     stand_in = replace(network, feedback=(0.0,) * network.neurons if stores else None)
-    tried = stand_in.settings_for(settings)
-    design = wanted_design(network.weights, tried, network.weight_bits)
-    stand_in.plan(network.patterns[:1], tried, design)
-    return _Case(point, settings, training, share, tried.correction_used)
+    _require_runnable(stand_in, settings)
+    return _Case(point, settings, training, share, stand_in.settings_for(settings).correction_used)
+
+
+def _require_runnable(network: Network, settings: Settings, engine: Engine | None = None) -> None:
+    """On the engine's core or, without one, on the core that suits the job."""
+    settings = network.settings_for(settings)
+    design = wanted_design(network.weights, settings, network.weight_bits)
+    network.plan(network.patterns[:1], settings, engine.core_for(design) if engine else design)
 
 
 def _subject(

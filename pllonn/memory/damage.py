@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pllonn.engines import EngineChoice, open_engine
+from pllonn.memory.recalling import wiring_notes
 from pllonn.memory.recalls import Recalls
 from pllonn.memory.scoring import Score, require_share
 from pllonn.program.draws import drawn_flips
@@ -82,11 +83,12 @@ class Damage:
         network = self.network
         if network.hidden:  # Their starts depend on each probe.
             return None
-        return run_on_chip(
+        settings = network.settings_for(replace(settings, seed=self.seed))
+        found = run_on_chip(
             engine,
             network.weights,
             network.patterns[self.order],
-            network.settings_for(replace(settings, seed=self.seed)),
+            settings,
             weight_bits=network.weight_bits,
             first_pattern=self.first,
             count=self.count,
@@ -94,3 +96,4 @@ class Damage:
             detail=detail,
             progress=progress,
         )
+        return found and replace(found, notes=found.notes + wiring_notes(network, settings))

@@ -63,9 +63,7 @@ def recall(
         runs = _joined(parts, np.argsort(np.concatenate(groups)))
     else:
         runs = run_rows(slice(None), engine)
-    if network.feedback is not None and not _on_its_own_wires(network, settings):
-        note = "these weights were trained for other wires than those of the delays given"
-        runs = replace(runs, notes=(*runs.notes, note))
+    runs = replace(runs, notes=runs.notes + wiring_notes(network, settings))
     if hidden is None:
         return Recalls(network, probes, runs)
     if inverted.any():
@@ -73,6 +71,12 @@ def recall(
         runs = replace(runs, notes=(*runs.notes, note))
     states = nearer_polarity(runs.patterns > 0, probes > 0, probes != 0)
     return Recalls(network, probes, replace(runs, patterns=states[:, :pixels]), states[:, pixels:])
+
+
+def wiring_notes(network: "Network", settings: Settings) -> tuple[str, ...]:
+    if network.feedback is None or _on_its_own_wires(network, settings):
+        return ()
+    return ("these weights were trained for other wires than those of the delays given",)
 
 
 def _on_its_own_wires(network: "Network", settings: Settings) -> bool:

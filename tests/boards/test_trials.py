@@ -9,7 +9,7 @@ from pllonn import Design, Driver, Settings, Spread, evaluate, open_engine, swee
 from pllonn.boards.cores import Blueprint
 from pllonn.boards.link_bus import LinkBus
 from pllonn.bus import Read
-from pllonn.errors import DeviceError
+from pllonn.errors import DeviceError, InputError
 from pllonn.lab.trials import score
 from pllonn.patterns import random_patterns
 from pllonn.program.trials import ANSWER_WORDS, trial_registers
@@ -144,6 +144,20 @@ def test_weights_that_were_trained_for_their_wires_are_tried_on_chip():
     network = train(random_patterns(3, 8, 0), delay=delays)
     with open_engine("rtl") as rtl:
         require_like_the_model(rtl, network, Settings(periods=12), flip=0.2, trials=6)
+
+
+def test_trials_on_chip_say_that_weights_are_on_other_wires(driver):
+    delays = np.random.default_rng(0).uniform(0, 200, (8, 8))
+    network = train(random_patterns(2, 8, 0), delay=delays)
+    settings = Settings(delay=45, correction="calibrated", timeout=2)
+    found = require_like_the_model(driver, network, settings, flip=0.2, trials=2)
+    assert "other wires" in found.score.notes[0]
+
+
+def test_a_point_that_the_core_cannot_run_is_refused_before_any_trial(driver, monkeypatch):
+    monkeypatch.setattr(Driver, "run_trials", None)
+    with pytest.raises(InputError, match="--tap-depth 256"):
+        sweep(memory(8), {"delay": [0, 2000]}, trials=2, engine=driver)
 
 
 def test_a_board_without_the_block_gives_the_same_table():
