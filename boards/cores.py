@@ -101,6 +101,8 @@ class Blueprint:
         """What to try instead of a core that does not fit."""
         if part is None:
             return "try fewer neurons, a larger --fold or --build lean"
+        if self.trials and not sizing.hopeless(self.design, part, linked=linked):
+            return "try fewer --trial-cores or a larger --fold"
         return sizing.advice(self.design, part, used, linked=linked)
 
 
@@ -159,7 +161,18 @@ def with_trials(core: Blueprint, part: Part | None, wanted: int | None) -> Bluep
             f"trials on chip need a core that recalls, with at most {PAGE_NEURONS:,} neurons "
             "and none outside"
         )
+    if wanted and part and _only_the_block_is_hopeless(core.design, part, wanted):
+        raise InputError(
+            f"the {part.name} has no room for this core with --trial-cores {wanted}: give fewer, "
+            "or make the core smaller"
+        )
     if wanted is None:
         roomy = able and part is not None and sizing.has_room_for_trials(core.design, part)
         wanted = core.trials or roomy
     return replace(core, trials=int(wanted))
+
+
+def _only_the_block_is_hopeless(design: Design, part: Part, trials: int) -> bool:
+    """A core that is itself too large is refused later, with the sizes that would fit."""
+    alone, whole = (sizing.hopeless(design, part, linked=True, trials=n) for n in (0, trials))
+    return whole and not alone

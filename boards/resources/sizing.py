@@ -19,6 +19,8 @@ TOLERANCE = 1.25
 # Lean cores and Gowin builds can take a fifth more LUTs than their estimates. This covers
 # what the tenth of a part that is kept spare does not.
 _SHORTFALL = 1.12
+# The shares of a part on which a second attempt counts.
+_MARGINS = {"luts": 0.75, "ffs": 1, "brams": 0.9, "dsps": 0.8}
 
 # Logic in the ECP5's LUTs, fitted to synthesis.
 _CONTROL_LUTS = {"full": 1650, "multiplier": 1500, "ising": 1300, "lean": 800, "lab": 1200}
@@ -101,16 +103,23 @@ def _array(design: Design, fabric: _Fabric) -> tuple[float, float]:
     return luts, brams
 
 
-def hopeless(design: Design, part: Part, *, linked: bool = False) -> bool:
-    needed = estimate(design, part.family, linked=linked)
+def hopeless(design: Design, part: Part, *, linked: bool = False, trials: int = 0) -> bool:
+    needed = estimate(design, part.family, linked=linked, trials=trials)
     return bool(_scaled(needed, dict.fromkeys(asdict(needed), 1 / TOLERANCE)).beyond(part.capacity))
 
 
-def design_for(part: Part, *, linked: bool = False, trials: int = 0, **choices: Any) -> Design:
+def with_margin(part: Part) -> Part:
+    """The part as if it were smaller, for choosing again after estimates have proved too low."""
+    return replace(part, capacity=_scaled(part.capacity, _MARGINS))
+
+
+def design_for(
+    part: Part, *, linked: bool = False, trials: int | None = 0, **choices: Any
+) -> Design:
     """A design with these fields. The fold and the columns, unless given, are the fastest to fit.
 
     A core that is ``linked`` has the part to itself, and fills it. Any other gets no more lanes
-    than usual. With ``trials``, room is left for that block on so many cores, if some fold allows.
+    than usual. ``trials`` counts that block on so many cores; ``None`` is one, if some fold allows.
     If nothing is sure to fit, the design is the fastest of those that come nearest.
     """
     design = Design(**choices)
@@ -119,11 +128,11 @@ def design_for(part: Part, *, linked: bool = False, trials: int = 0, **choices: 
     folds = [design.fold] if choices.get("fold") else _folds(design, filling=linked)
     columns = [design.columns] if choices.get("columns") else [design.columns, 1]
     designs = [replace(design, fold=fold, columns=each) for each in columns for fold in folds]
-    roomy = (each for each in designs if trials and has_room_for_trials(each, part, trials))
+    roomy = (each for each in designs if trials is None and has_room_for_trials(each, part))
 
     def excess(design: Design) -> int:
         """In twentieths of the part, as finer differences between estimates mean nothing."""
-        return max(0, ceil(20 * (_load(design, part, linked=linked) - 1)))
+        return max(0, ceil(20 * (_load(design, part, linked=linked, trials=trials or 0) - 1)))
 
     return next(roomy, None) or min(designs, key=excess)
 
@@ -140,8 +149,8 @@ def _folds(design: Design, *, filling: bool) -> list[int]:
     return sorted(fold for fold in folds if fold >= first)
 
 
-def has_room_for_trials(design: Design, part: Part, cores: int = 1) -> bool:
-    return can_have_trials(design) and _load(design, part, linked=True, trials=cores) <= 1
+def has_room_for_trials(design: Design, part: Part) -> bool:
+    return can_have_trials(design) and _load(design, part, linked=True, trials=1) <= 1
 
 
 def advice(design: Design, part: Part, used: Resources, *, linked: bool = False) -> str:

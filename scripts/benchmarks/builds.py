@@ -20,7 +20,7 @@ def build_row(name: str, folder: Path) -> list[object]:
     """The build that ``pllonn build --board NAME --neurons N`` makes."""
     board = BOARDS[name]
     assert board.part is not None
-    design = design_for(board.part, linked=True, trials=1, neurons=NEURONS[name])
+    design = design_for(board.part, linked=True, trials=None, neurons=NEURONS[name])
     start = _cpu_seconds()
     report = build(design, board, folder / name, say=say)
     used, most = report.used, board.part.capacity

@@ -8,9 +8,11 @@ import click
 
 from pllonn.boards import flow
 from pllonn.boards.catalog import BOARDS, Board, find_board
-from pllonn.boards.cores import with_trials
+from pllonn.boards.cores import Blueprint, with_trials
 from pllonn.boards.flow import programming
 from pllonn.boards.flow.building import build
+from pllonn.boards.resources.parts import Part
+from pllonn.boards.resources.sizing import hopeless, with_margin
 from pllonn.errors import InputError
 from pllonn.frames import DEFAULT_BAUD
 from pllonn.scripts.options import json_option, settings_options
@@ -75,23 +77,44 @@ def command(
     board = find_board(name)
     if program or flash:
         programming.require_programmable(board, flash=flash)
-    source = request.source(settings, probe, board.part, trials=1 if trials is None else trials)
-    source = with_trials(source, board.part, trials)
+
+    def core_for(room: Part | None) -> Blueprint:
+        core = request.source(settings, probe, room, trials=trials)
+        return with_trials(core, room if trials is None else board.part, trials)
+
+    def attempt(core: Blueprint) -> flow.BuildReport:
+        say(f"Building for the {board.name}: {core.describe()}")
+        return build(
+            core,
+            board,
+            output,
+            clock_mhz=clock,
+            baud=baud,
+            tick_hz=tick_rate,
+            trials=core.trials,
+            seed=placer_seed,
+            keep_files=keep_files,
+            say=say,
+        )
+
+    source = core_for(board.part)
     if not source.preload and settings != Settings():
         raise InputError("settings are preloaded with a network, but none was given")
-    say(f"Building for the {board.name}: {source.describe()}")
-    report = build(
-        source,
-        board,
-        output,
-        clock_mhz=clock,
-        baud=baud,
-        tick_hz=tick_rate,
-        trials=source.trials,
-        seed=placer_seed,
-        keep_files=keep_files,
-        say=say,
-    )
+    try:
+        report = attempt(source)
+    except flow.DoesNotFit:
+        # What the user left open was chosen by estimate, to fill the part.
+        if (
+            not board.part
+            or request.filter_design
+            or hopeless(source.design, board.part, linked=True)
+        ):
+            raise
+        smaller = core_for(with_margin(board.part))
+        if (smaller.design, smaller.trials) == (source.design, source.trials):
+            raise
+        say("That does not fit: trying a smaller core")
+        report = attempt(source := smaller)
     if as_json:
         print_json(
             report.to_json()

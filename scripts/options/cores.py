@@ -69,11 +69,11 @@ class CoreRequest:
         probe: Path | None = None,
         part: Part | None = None,
         *,
-        trials: int = 0,
+        trials: int | None = 0,
     ) -> Blueprint:
         """The core, with the network preloaded if there is one, and folded for a board's part.
 
-        With ``trials``, the fold leaves room for that block and so many cores, if it can.
+        The fold leaves room for ``trials``, as in ``design_for``.
         """
         if probe is not None and self.network is None:
             raise InputError("--probe is preloaded with a network, but none was given")
