@@ -85,7 +85,7 @@ def main(job: str = "", *arguments: str) -> None:
         command = ["pytest", "--numprocesses=auto"]
         if not any(BIN.parent.glob("lib/*/site-packages/cocotb")):
             print("cocotb needs Python 3.14 or earlier, so its tests are skipped.", file=sys.stderr)
-            os.environ["PYTHONPATH"] = str(ROOT / "tests")
+            os.environ["PYTHONPATH"] = str(ROOT / "tests" / "support")
             command += ["-p", "without_cocotb"]
     else:
         sys.exit(__doc__)

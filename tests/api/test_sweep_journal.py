@@ -28,6 +28,15 @@ def test_a_finished_sweep_still_gives_its_table(cli, journal, gains):
         assert (journal.parent / name).read_text() == (RELEASED / name).read_text()
 
 
+def test_one_of_several_batches_is_read_whole_and_not_added_to(cli, tmp_path):
+    """Its 520 trials are in batches of 250."""
+    shutil.copy(RELEASED / "batches.jsonl", tmp_path / "sweep.jsonl")
+    command = "sweep", RELEASED / "net.npz", "--vary", "flip=0.3", "-o", tmp_path
+    [point] = cli.json(*command, "--trials", 520)["points"]
+    assert (point["trials"], point["recalled"]) == (520, 405)
+    assert "no runs can be added" in cli.error(*command, "--trials", 1000)
+
+
 def test_it_does_not_answer_for_other_settings(cli, journal):
     assert "another" in cli.error(*COMMAND, "--ki", 0.125, "-o", journal.parent)
 
