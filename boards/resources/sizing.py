@@ -21,10 +21,12 @@ TOLERANCE = 1.25
 _SHORTFALL = 1.12
 # The shares of a part on which a second attempt counts.
 _MARGINS = {"luts": 0.75, "ffs": 1, "brams": 0.9, "dsps": 0.8}
+# However large the array, the lanes may take this share of a part, if that fits.
+_LANE_SHARE = 0.18
 
 # Logic in the ECP5's LUTs, fitted to synthesis.
 _CONTROL_LUTS = {"full": 1650, "multiplier": 1500, "ising": 1300, "lean": 800, "lab": 1200}
-_LANE_LUTS = {"full": 1200, "multiplier": 1200, "ising": 300, "lean": 240, "lab": 860}
+_LANE_LUTS = {"full": 1200, "multiplier": 1200, "ising": 300, "lean": 240, "lab": 670}
 _LANE_DSPS = {"full": 3, "multiplier": 4, "ising": 2}
 _LINK_LUTS, _LINK_RAMS = 700, 2
 _TRIAL_LUTS, _TRIAL_DSPS = 4500, 8
@@ -61,7 +63,7 @@ class _Fabric:
 
 _FABRICS = {
     ICE40.name: _Fabric(1.16, (256, 16, 1), (1, 1.5), 4, 0.83, False),
-    ECP5.name: _Fabric(1.0, (512, 36, 1), (16, 1.5), 32, 0.75, True),
+    ECP5.name: _Fabric(1.0, (512, 36, 1), (16, 1.5), 32, 0.65, True),
     GOWIN.name: _Fabric(1.16, (512, 36, 1), (16, 1.5), 32, 0.8, False),
     XILINX7.name: _Fabric(0.6, (512, 36, 0.5), (32, 0.67), 64, 0.75, True),
 }
@@ -190,7 +192,11 @@ def advice(design: Design, part: Part, used: Resources, *, linked: bool = False)
 def _load(design: Design, part: Part, **extras: Any) -> float:
     needed, most = estimate(design, part.family, **extras), part.capacity
     dsps = needed.dsps and needed.dsps / most.dsps
-    luts = _FABRICS[part.family.name].fill * most.luts
+    fabric = _FABRICS[part.family.name]
+    luts = fabric.fill * most.luts
+    if not extras.get("trials"):
+        besides = needed.luts - _lanes(design, fabric)[0]
+        luts = max(luts, min(besides + _LANE_SHARE * most.luts, part.usable.luts))
     return max(needed.luts / luts, needed.brams / most.brams, dsps)
 
 

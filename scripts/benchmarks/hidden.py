@@ -34,7 +34,7 @@ CONDITIONS = {
 }
 FEW_TRIALS, RTL_PROBES = 260, 100
 # The core that the ULX3S holds.
-BOARD_CORE: dict[str, Any] = {"build": "lean", "fold": 16, "columns": 2}
+BOARD_CORE: dict[str, Any] = {"build": "lean", "fold": 8, "columns": 2}
 DIGIT_SHAPE = (14, 14)
 
 save_option = click.option("--save", type=Path, help="Keep the networks in this folder.")

@@ -124,3 +124,20 @@ def test_a_path_through_an_ice40_multiplier_is_timed_whole():
     assert critical_path(chained, ice40_multipliers=2).fmax_mhz == 10
     with pytest.raises(ToolError, match="did not time"):
         critical_path(timing_report(), ice40_multipliers=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "choices", "most_fold"),
+    [
+        ("lfe5u-85f", {"neurons": 128}, 6),
+        ("lfe5u-85f", {"neurons": 512, "build": "lean"}, 8),
+        # Here the array alone nearly fills the part.
+        ("xc7a35t", {"neurons": 512, "build": "ising"}, 32),
+    ],
+)
+def test_a_boards_core_uses_the_luts_that_it_has(name, choices, most_fold):
+    part = PARTS[name]
+    design = design_for(part, linked=True, **choices)
+    used = estimate(design, part.family, linked=True).luts
+    assert design.fold <= most_fold
+    assert 0.5 * part.capacity.luts < used <= part.usable.luts
