@@ -45,9 +45,9 @@ def test_a_chosen_fold_that_does_not_fit_gives_way_to_a_larger_one(cli, build, t
 
 
 def test_a_block_that_was_not_asked_for_gives_way(cli, build, tried):
-    report = cli.json(*build("ulx3s-12f", 60, "--fold", 12))
+    report = cli.json(*build("arty-a7-35", 168, "--fold", 4))
     assert [core.trials for core in tried] == [1, 0]
-    assert (report["trial_cores"], report["design"]["fold"]) == (0, 12)
+    assert (report["trial_cores"], report["design"]["fold"]) == (0, 4)
 
 
 def test_what_was_asked_for_is_tried_once(cli, build, tried):
