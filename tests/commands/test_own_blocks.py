@@ -43,7 +43,9 @@ def test_an_export_holds_them_and_names_its_licence(cli, tmp_path):
     assert (tmp_path / "command" / own.name).read_text() == own.read_text()
     assert own.read_text().splitlines()[1:] != plain.read_text().splitlines()[1:]
     for file in own.parent.iterdir():
-        assert "SPDX-License-Identifier: BSD-2-Clause" in file.read_text().splitlines()[1]
+        # FuseSoC's file must begin with its format.
+        lines = file.read_text().removeprefix("CAPI=2:\n").splitlines()
+        assert "SPDX-License-Identifier: BSD-2-Clause" in lines[1]
 
 
 @pytest.mark.parametrize(
