@@ -104,7 +104,7 @@ def _ulx3s(size: int) -> Board:
         scope_pins="B11 A10 A9 B9 A7 C8 C6 A6",  # GP0 to GP7
         output_pins="B11 A10 A9 B9 A7 C8 C6 A6 A4 A2 C4",  # GP0 to GP10
         input_pins="C11 A11 B10 C10 A8 B8 C7 B6 A5 B1 B4",  # GN0 to GN10
-        clock_mhz={"full": 50, "multiplier": 50, "ising": 50, "lean": 80, "lab": 70},
+        clock_mhz={"full": 50, "multiplier": 50, "ising": 50, "lean": 70, "lab": 60},
         bridge=FULL_SPEED,
         flasher="openFPGALoader -b ulx3s -f",
         # While its GPIO0 is low, the ESP32's stock firmware loads a bitstream of its own. That is

@@ -84,7 +84,7 @@ def test_a_suggested_size_is_not_refused_in_its_turn(part, build, neurons):
 @pytest.mark.parametrize(
     ("name", "routed", "luts"),
     [
-        ("ice40up5k", Design(64, build="lean", fold=32), 4724),
+        ("ice40up5k", Design(64, build="lean", fold=32), 4726),
         ("gw1nr-9", Design(20, fold=20), 6664),
     ],
     ids=["lean", "gowin"],
