@@ -44,6 +44,7 @@ class _Fabric:
         fill: Lanes buy speed, until a core takes this share of the LUTs. A large part that is
             fuller routes very slowly.
         multiplies: Whether products take DSP blocks.
+        product_luts: What stands for one where the flow uses none.
     """
 
     logic: float
@@ -52,6 +53,7 @@ class _Fabric:
     most_shallow_rows: int
     fill: float
     multiplies: bool
+    product_luts: int = 0
 
     def memory(self, rows: int, bits: int) -> tuple[float, float]:
         """LUTs and block RAMs."""
@@ -64,7 +66,7 @@ class _Fabric:
 _FABRICS = {
     ICE40.name: _Fabric(1.16, (256, 16, 1), (1, 1.5), 4, 0.83, False),
     ECP5.name: _Fabric(1.0, (512, 36, 1), (16, 1.5), 32, 0.65, True),
-    GOWIN.name: _Fabric(1.16, (512, 36, 1), (16, 1.5), 32, 0.8, False),
+    GOWIN.name: _Fabric(1.16, (512, 36, 1), (16, 1.5), 32, 0.8, False, 450),
     XILINX7.name: _Fabric(0.6, (512, 36, 0.5), (32, 0.67), 64, 0.75, True),
 }
 
@@ -93,6 +95,7 @@ def _lanes(design: Design, fabric: _Fabric) -> tuple[float, float]:
     widths.append(sum(field.size for field in state_fields(design).values()))
     stores = [fabric.memory(design.fold, bits) for bits in widths]
     luts = fabric.logic * _LANE_LUTS[design.build] + sum(store[0] for store in stores)
+    luts += fabric.product_luts * _LANE_DSPS.get(design.build, 0)
     return design.lanes * luts, design.lanes * sum(store[1] for store in stores)
 
 

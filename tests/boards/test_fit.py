@@ -85,7 +85,7 @@ def test_a_suggested_size_is_not_refused_in_its_turn(part, build, neurons):
     ("name", "routed", "luts"),
     [
         ("ice40up5k", Design(64, build="lean", fold=32), 4726),
-        ("gw1nr-9", Design(20, fold=20), 6664),
+        ("gw1nr-9", Design(20, fold=20), 8023),
     ],
     ids=["lean", "gowin"],
 )
