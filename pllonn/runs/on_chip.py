@@ -12,7 +12,7 @@ from pllonn.program.trials import PATTERN_WORDS, Trials, Verdicts, can_have_tria
 from pllonn.runs.holding import as_frequency, drifting_groups, longest_gap, still_neurons, window_of
 from pllonn.runs.notes import rounding_notes
 from pllonn.runs.readout import nearer_polarity
-from pllonn.runs.results import Runs
+from pllonn.runs.results import Runs, settling_periods
 from pllonn.runs.running import wired
 from pllonn.settings import Settings
 from pllonn.types import Floats, Progress, Spins, Weights
@@ -29,8 +29,7 @@ class ChipRuns:
 
     @property
     def settled(self) -> Floats:
-        ticks = self.verdicts.lock_ticks
-        return np.where(ticks > 0, ticks / self.settings.ticks, np.nan)
+        return settling_periods(self.verdicts.lock_ticks, self.settings)
 
     @property
     def spreads(self) -> Floats | None:

@@ -8,13 +8,18 @@ from numpy.typing import NDArray
 
 from pllonn.design import Design
 from pllonn.settings import Settings
-from pllonn.types import Floats, Spins
+from pllonn.types import Floats, Integers, Spins
 
 
 def order_parameter(turns: Floats) -> Floats:
     """Kuramoto's r over the last axis: 1 if all phases agree, near 0 if they are scattered."""
     angles = 2 * np.pi * turns
     return np.hypot(np.cos(angles).mean(axis=-1), np.sin(angles).mean(axis=-1))
+
+
+def settling_periods(lock_ticks: Integers, settings: Settings) -> Floats:
+    """Periods until the lock flag rose; NaN for a tick of 0, which means that it never did."""
+    return np.where(lock_ticks > 0, lock_ticks / settings.ticks, np.nan)
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ from pllonn.runs.holding import (
 from pllonn.runs.notes import rounding_notes
 from pllonn.runs.quantise import quantise_matrix
 from pllonn.runs.readout import aligned_phases, nearer_polarity, split_phases
-from pllonn.runs.results import Runs, Trace
+from pllonn.runs.results import Runs, Trace, settling_periods
 from pllonn.settings import Settings
 from pllonn.types import Bits, Floats, Integers, Progress, Spins, Weights, one_of_many
 from pllonn.wire_delays import WireDelays
@@ -106,7 +106,7 @@ def run(
         else nearer_polarity(bits, program.probes, counted),
         locked=locked,
         periods=records.ticks / settings.ticks,
-        settled=np.where(records.lock_ticks > 0, records.lock_ticks / settings.ticks, np.nan),
+        settled=settling_periods(records.lock_ticks, settings),
         clocks=records.clocks,
         phases=(turns[:, -1] - turns[:, -1, :1]) % 1 * 360
         if detail and turns is not None
