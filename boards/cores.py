@@ -44,6 +44,10 @@ class Blueprint:
     def outside(self) -> tuple[int, ...]:
         return getattr(self.design, "outside", ())
 
+    @property
+    def can_have_trials(self) -> bool:
+        return isinstance(self.design, Design) and can_have_trials(self.design)
+
     def make(self) -> Any:
         """A component with ``bus``, ``done``, ``locked`` and ``outputs``."""
         from pllonn.hdl.core import Core
@@ -155,8 +159,7 @@ def blueprint(source: CoreSource, **slots: Any) -> Blueprint:
 def with_trials(core: Blueprint, part: Part | None, wanted: int | None) -> Blueprint:
     """Add the trial block, on so many cores. If that is not said, on one if the part has room."""
     require_within("the number of cores for trials", wanted or 0, 0, MOST_CORES)
-    able = core.build != "filter" and can_have_trials(core.design)
-    if wanted and not able:
+    if wanted and not core.can_have_trials:
         raise InputError(
             f"trials on chip need a core that recalls, with at most {PAGE_NEURONS:,} neurons "
             "and none outside"
@@ -167,8 +170,8 @@ def with_trials(core: Blueprint, part: Part | None, wanted: int | None) -> Bluep
             "or make the core smaller"
         )
     if wanted is None:
-        roomy = able and part is not None and sizing.has_room_for_trials(core.design, part)
-        wanted = core.trials or roomy
+        roomy = core.can_have_trials and part and sizing.has_room_for_trials(core.design, part)
+        wanted = core.trials or bool(roomy)
     return replace(core, trials=int(wanted))
 
 

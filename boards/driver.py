@@ -85,10 +85,8 @@ class Driver:
         self._do(program, partial(self._runs, program, records, progress))
         return records
 
-    def run_trials(self, trials: Trials, progress: Progress = no_progress) -> Verdicts | None:
-        """Have the core make these trials by itself. ``None`` if it lacks that block."""
-        if not self.has_trials:
-            return None
+    def run_trials(self, trials: Trials, progress: Progress = no_progress) -> Verdicts:
+        """Have the core make these trials by itself, which needs ``has_trials``."""
         batches = TrialBatches(trials, self._shadow, self.transact)
         while (done := batches.done) < trials.count:
             self._do(trials.program, batches.steps)

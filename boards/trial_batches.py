@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pllonn.boards.shadow import Shadow
 from pllonn.bus import Operation, Read, Words, pack_bits, unpack_bits
@@ -17,11 +18,15 @@ from pllonn.program.trials import (
     Verdicts,
     trial_registers,
 )
+from pllonn.types import Integers
 
 # A batch may last this many ticks, which leaves it short enough to show progress.
 _BATCH_TICKS = 1 << 21
 # More clocks than the block spends on each neuron of a trial, and on the trial besides.
 _NEURON_CLOCKS, _TRIAL_CLOCKS = 8, 1024
+# With each batch, verdicts are read for one trial in this many. Any more take another round trip.
+_VERDICT_SHARE = 8
+_RIGHT, _LOCKED, _FLAG_BITS = 1, 2, 2
 # These bound a batch's length, so they are sent before the driver's mark has been checked.
 _ALWAYS_SENT = ("trials", "trial_mode", "window_start", "window_end")
 
@@ -44,7 +49,7 @@ class TrialBatches:
         design, held = trials.program.design, trials.window is not None
         wide = self._limit >> TICK_BITS or (held and design.phase_bits + design.turn_bits > 32)
         wanted = {"spreads": held, "high_bits": wide, "trial_clocks": trials.detail}
-        self._read = ["verdicts", *(name for name, needed in wanted.items() if needed)]
+        self._read = [name for name, needed in wanted.items() if needed]
         self._results = {name: np.zeros(trials.count, np.int64) for name in ("verdicts", *wanted)}
         self._wrong_answers = [self._patterns[:0]]
 
@@ -64,8 +69,9 @@ class TrialBatches:
             registers["trial_start"].write(1),
             registers["trial_busy"].wait_until_clear(1, count * self._most_clocks()),
             registers["trials_done"].read(),
-            registers["verdicts"].read(-(-count // 2)),
-            *(registers[name].read(count) for name in self._read[1:]),
+            registers["early_locks"].read(-(-count // 4)),
+            registers["verdicts"].read(-(-count // (2 * _VERDICT_SHARE))),
+            *(registers[name].read(count) for name in self._read),
         ]
         yield operations, self._record
 
@@ -74,9 +80,9 @@ class TrialBatches:
         verdicts, high = results["verdicts"], results["high_bits"]
         answers = unpack_bits(np.concatenate(self._wrong_answers), trials.patterns.shape[1])
         return Verdicts(
-            right=verdicts & 1 != 0,
-            locked=verdicts & 2 != 0,
-            lock_ticks=verdicts >> 2 | high % 2**LATE_BITS << TICK_BITS,
+            right=verdicts & _RIGHT != 0,
+            locked=verdicts & _LOCKED != 0,
+            lock_ticks=verdicts >> _FLAG_BITS | high % 2**LATE_BITS << TICK_BITS,
             spreads=results["spreads"] | high >> LATE_BITS << 32 if trials.window else None,
             clocks=results["trial_clocks"] if trials.detail else None,
             wrong_answers=answers if trials.detail else None,
@@ -115,17 +121,28 @@ class TrialBatches:
 
     def _record(self, answers: list[Words]) -> None:
         """A batch ends early when it has no more room for wrong answers."""
-        [count], halves, *words = answers
+        [count], early, halves, *words = answers
         if not count:
             raise DeviceError(
                 "the core made no trials: was it reset, or started by something else?"
             )
         rows = slice(self.done, self.done + int(count))
-        verdicts = halves.astype("<u4").view("<u2")
-        for name, values in zip(self._read, (verdicts, *words), strict=True):
+        ticks = early.astype("<u4").view(np.uint8)[:count]
+        self._results["verdicts"][rows] = verdicts = self._all_verdicts(ticks, halves)
+        for name, values in zip(self._read, words, strict=True):
             self._results[name][rows] = values[:count]
-        wrong = int(np.count_nonzero(self._results["verdicts"][rows] & 1 == 0))
+        wrong = int(np.count_nonzero(verdicts & _RIGHT == 0))
         if wrong and self._trials.detail:
             read: Read = self._registers["wrong_answers"].read(wrong * self._patterns.shape[1])
             self._wrong_answers.append(self._transact([read])[0].reshape(wrong, -1))
         self.done = rows.stop
+
+    def _all_verdicts(self, early_ticks: NDArray[np.uint8], halves: Words) -> Integers:
+        """A verdict for every trial, from those that were sent and any that must be fetched."""
+        others = np.flatnonzero(early_ticks == 0)
+        if (missing := -(-len(others) // 2) - len(halves)) > 0:
+            rest = self._registers["verdicts"].read(missing, len(halves))
+            halves = np.concatenate([halves, *self._transact([rest])])
+        verdicts = early_ticks.astype(np.int64) << _FLAG_BITS | _RIGHT | _LOCKED
+        verdicts[others] = halves.astype("<u4").view("<u2")[: len(others)]
+        return verdicts

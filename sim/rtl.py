@@ -56,6 +56,8 @@ class RtlEngine(_Simulation):
         slots = ("loop_filter", "detector")
         self._slots = {slot: block for slot in slots if (block := choices.pop(slot, None))}
         self._design_choices = choices
+        # A trace is of the core alone.
+        self.has_trials = not vcd
 
     def core_for(self, wanted: Design) -> Design:
         design = wanted.changed(**self._design_choices)
@@ -70,10 +72,8 @@ class RtlEngine(_Simulation):
     def execute(self, program: Program, progress: Progress = no_progress) -> Records:
         return self.driver(program.design).execute(program, progress)
 
-    def run_trials(self, trials: Trials, progress: Progress = no_progress) -> Verdicts | None:
-        """The block slows the simulation, so a core gets it only now, and never in a trace."""
-        if self._vcd:
-            return None
+    def run_trials(self, trials: Trials, progress: Progress = no_progress) -> Verdicts:
+        """The block slows the simulation, so a core gets it only now."""
         return self.driver(trials.program.design, trials=1).run_trials(trials, progress)
 
 

@@ -21,6 +21,7 @@ from pllonn.hdl.trials.packer import Packer
 from pllonn.hdl.trials.switch import Switch
 from pllonn.program.trials import (
     ADDRESS_SPAN,
+    EARLY_BITS,
     FIRST_ADDRESS,
     IDENTITY,
     TICK_BITS,
@@ -147,13 +148,20 @@ class TrialCore(wiring.Component):
         locked = Mux(conductor.held, judge.holds, tick.any())
         spread, high = Signal(32), Signal(32)
         m.d.comb += [spread.eq(judge.spread), high.eq(Cat(tick[TICK_BITS:], judge.spread[32:]))]
+        in_byte = registered(m, tick.any() & ~tick[EARLY_BITS:].any())
+        early, others = conductor.right & locked & in_byte, Signal.like(conductor.done)
+        with m.If(~conductor.busy):
+            m.d.sync += others.eq(0)
+        with m.Elif(conductor.store & ~early):
+            m.d.sync += others.eq(others + 1)
         results = {
-            "verdicts": Cat(conductor.right, locked, tick[:TICK_BITS]),
+            "early_locks": Mux(early, tick[:EARLY_BITS], 0),
             "spreads": spread,
             "high_bits": high,
             "trial_clocks": conductor.clocks,
         }
         writes = {name: (conductor.store, conductor.done, word) for name, word in results.items()}
+        writes["verdicts"] = conductor.store, others, Cat(conductor.right, locked, tick[:TICK_BITS])
         writes["wrong_answers"] = conductor.answer_write, conductor.answer_at, conductor.answer
         for name, write in writes.items():
             store, window = self._store(m, name, *write), getattr(windows, name)

@@ -7,6 +7,7 @@ from pllonn.errors import require_within
 from pllonn.memory.damage import Damage
 from pllonn.memory.scoring import MAX_TRIALS, Score, require_patterns
 from pllonn.network import Network
+from pllonn.program.draws import batch_seed
 from pllonn.settings import Settings
 
 # Trials are drawn in batches of this size, so a result does not depend on who runs which.
@@ -31,7 +32,7 @@ def score_batch(
 ) -> Score:
     """Probe the patterns in turn, each with this share of its pixels flipped."""
     require_patterns(network)
-    seed = int(np.random.default_rng((settings.seed, batch)).integers(2**62))
+    seed = batch_seed(settings.seed, batch)
     damage = Damage(network, np.arange(len(network.names)), batch * BATCH, size, share, seed)
     result = damage.score(settings, engine)
     if share and not damage.flips:

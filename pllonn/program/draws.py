@@ -59,6 +59,11 @@ def threefry(seed: int, runs: range, neurons: range) -> Words:
     return words
 
 
+def batch_seed(seed: int, batch: int) -> int:
+    """The seed of one of a long job's batches."""
+    return int(np.random.default_rng((seed, batch)).integers(2**62))
+
+
 def run_seeds(seed: int, runs: int, neurons: int) -> Words:
     """What seeds each run's jitter and dither: the first word after its last neuron's."""
     return threefry(seed, range(runs), range(neurons, neurons + 1))[0, :, 0]

@@ -2,13 +2,15 @@
 
 import enum
 from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
 
 from pllonn.bus import Access, Register, RegisterMap
 from pllonn.design import PAGE_NEURONS, SQUARE_WAVE, Block, Design
 from pllonn.program import Program
 from pllonn.program.draws import Range
 from pllonn.program.judging import Window
-from pllonn.types import Bits, Integers
+from pllonn.program.records import Engine
+from pllonn.types import Bits, Integers, Progress
 
 IDENTITY = int.from_bytes(b"PLLT")
 # The block answers for these words, which a core leaves unmapped.
@@ -18,6 +20,8 @@ MOST_TRIALS, PATTERN_WORDS, ANSWER_WORDS = 512, 1024, 1024
 MOST_CORES = 4
 # A verdict has two flags below these bits of the lock tick, which has `LATE_BITS` more.
 TICK_BITS, LATE_BITS = 14, 18
+# A trial that locks on its pattern by a tick of so many bits needs no verdict.
+EARLY_BITS = 8
 
 
 class TrialMode(enum.IntFlag):
@@ -70,6 +74,15 @@ class Verdicts:
     wrong_answers: Bits | None
 
 
+@runtime_checkable
+class TrialEngine(Engine, Protocol):
+    """An engine whose core may have the block."""
+
+    has_trials: bool
+
+    def run_trials(self, trials: Trials, progress: Progress) -> Verdicts: ...
+
+
 def can_have_trials(design: Design) -> bool:
     """The block serves cores that recall, whose neurons are all inside and on one page."""
     return design.has(SQUARE_WAVE) and not design.outside and design.neurons <= PAGE_NEURONS
@@ -102,8 +115,10 @@ def trial_registers(design: Design) -> RegisterMap:
     ]
     late = f"Bits 0 to {LATE_BITS - 1}: the rest of the lock tick."
     late += " Above them, the rest of the spread." * (turns > 32)
-    verdict = f"Half a word for each trial: right, locked, and {TICK_BITS} bits of the lock tick."
+    early = "A byte for each trial: the lock tick, if it locked on its pattern so soon; else 0."
+    verdict = f"Half a word for each other trial: right, locked, and {TICK_BITS} bits of its tick."
     windows = [
+        ("early_locks", 0x080, r, MOST_TRIALS // 4, early),
         ("verdicts", 0x100, r, MOST_TRIALS // 2, verdict),
         ("spreads", 0x200, r, MOST_TRIALS, "If HELD, the most steps gained on any other neuron."),
         ("high_bits", 0x400, r, MOST_TRIALS, late),

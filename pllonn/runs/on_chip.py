@@ -8,7 +8,7 @@ from pllonn.program import plan, trim_ranges
 from pllonn.program.choice import wanted_design
 from pllonn.program.draws import drawn_trims
 from pllonn.program.records import Engine
-from pllonn.program.trials import PATTERN_WORDS, Trials, Verdicts, can_have_trials
+from pllonn.program.trials import PATTERN_WORDS, TrialEngine, Trials, Verdicts, can_have_trials
 from pllonn.runs.holding import as_frequency, drifting_groups, longest_gap, still_neurons, window_of
 from pllonn.runs.notes import rounding_notes
 from pllonn.runs.readout import nearer_polarity
@@ -80,7 +80,9 @@ def run_on_chip(
 ) -> ChipRuns | None:
     """``None`` if the engine has no trial block, or if these runs need a host to judge them."""
     words = len(patterns) * -(-patterns.shape[1] // 32)
-    if not hasattr(engine, "run_trials") or settings.anneal or words > PATTERN_WORDS:
+    if not isinstance(engine, TrialEngine) or not engine.has_trials:
+        return None
+    if settings.anneal or words > PATTERN_WORDS:
         return None
     wiring, settings, notes = wired(weights, settings, weight_bits)
     design = engine.core_for(wanted_design(wiring, settings, weight_bits))
@@ -94,6 +96,5 @@ def run_on_chip(
     ranges = {name: each for name, each in ranges.items() if name in program.trims}
     job = first_pattern, count, flips, int(settings.seed), ranges, window, detail
     trials = Trials(program, patterns > 0, *job)
-    if (verdicts := engine.run_trials(trials, progress)) is None:
-        return None
+    verdicts = engine.run_trials(trials, progress)
     return ChipRuns(trials, verdicts, settings, notes + rounding_notes(program, settings))

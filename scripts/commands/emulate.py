@@ -8,8 +8,6 @@ from pathlib import Path
 import click
 
 from pllonn.boards.cores import blueprint, with_trials
-from pllonn.design import Design
-from pllonn.program.trials import can_have_trials
 from pllonn.scripts.options import json_option
 from pllonn.scripts.options.cores import CoreRequest, core_options, say, trials_option
 from pllonn.scripts.output import print_json
@@ -30,8 +28,8 @@ def command(request: CoreRequest, net: Path | None, trials: int | None, as_json:
     """
     require_terminals()
     design = request.filter_design or quick_to_emulate(**request.sizes(Settings()))
-    able = isinstance(design, Design) and can_have_trials(design)
-    core = with_trials(blueprint(design, **request.slots), None, able if trials is None else trials)
+    core = blueprint(design, **request.slots)
+    core = with_trials(core, None, core.can_have_trials if trials is None else trials)
     with serve(EmulatedBoard.of(core)) as port, suppress(KeyboardInterrupt):
         # A shell starts background jobs with Ctrl-C ignored, and ends them with SIGTERM.
         signal.signal(signal.SIGTERM, signal.default_int_handler)

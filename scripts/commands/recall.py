@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import click
-import numpy as np
 
 from pllonn.files.matrices import read_phases
 from pllonn.files.patterns import read_mask, read_probes
@@ -13,6 +12,7 @@ from pllonn.memory.recalls import Recall
 from pllonn.network import Network
 from pllonn.patterns import flip
 from pllonn.patterns.unknown import with_nan
+from pllonn.program.draws import batch_seed
 from pllonn.program.records import Engine
 from pllonn.scripts.options import engine_options, given_header, json_option, settings_options
 from pllonn.scripts.options.paths import OUTPUT
@@ -129,8 +129,7 @@ def command(
 
 def _for_batch(settings: Settings, batch: int) -> Settings:
     """Later batches draw their own delays, detuning and jitter."""
-    seed = int(np.random.default_rng((settings.seed, batch)).integers(2**62))
-    return replace(settings, seed=seed) if batch else settings
+    return replace(settings, seed=batch_seed(settings.seed, batch)) if batch else settings
 
 
 def _show(answers: Iterator[_Answer], drawn: Shape | None, classifies: bool) -> int:

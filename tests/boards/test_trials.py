@@ -51,7 +51,7 @@ def driver(bus):
 def require_like_the_model(engine, network, settings, *, flip, trials, **design):
     """Gives the evaluation, which must have been made on chip."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Driver, "execute", None)
+        patch.setattr(Driver, "execute", lambda *_: pytest.fail("the host made a run"))
         found = evaluate(network, settings, flip=flip, trials=trials, engine=engine)
         scored = score(network, settings, flip=flip, trials=trials, engine=engine)
     with open_engine("model", **design) as model:
@@ -93,10 +93,20 @@ def test_wrong_answers_that_overflow_their_buffer_all_come_back(driver):
     assert (360 - found.score.right) * 3 > ANSWER_WORDS
 
 
-def test_a_sweep_reads_two_bytes_for_a_trial(bus, driver):
+@pytest.mark.parametrize("timeout", [1, 7], ids=["most fail", "all lock"])
+def test_a_sweep_reads_a_byte_for_a_trial_and_two_more_if_it_fails(bus, driver, timeout):
     before = bus.read
-    score(memory(20), Settings(timeout=2), flip=0.4, trials=600, engine=driver)
-    assert 300 <= bus.read - before < 320
+    found = score(memory(20, 1), Settings(timeout=timeout), flip=0.1, trials=600, engine=driver)
+    # Verdicts for an eighth of the trials are read unasked.
+    octets = 600 + 2 * max(600 - found.correct, 600 // 8)
+    assert octets <= 4 * (bus.read - before) < octets + 80
+
+
+def test_locks_on_both_sides_of_what_a_byte_holds_keep_their_ticks(driver):
+    settings = Settings(ticks=64, timeout=12, detune=ROUGH["detune"])
+    found = require_like_the_model(driver, memory(16), settings, flip=0.3, trials=151)
+    ticks = found.recalls.runs.settled * settings.ticks
+    assert np.nanmin(ticks) < 256 < np.nanmax(ticks)
 
 
 def test_ordinary_jobs_may_follow_trials_and_cut_them_short(driver):
@@ -155,7 +165,7 @@ def test_trials_on_chip_say_that_weights_are_on_other_wires(driver):
 
 
 def test_a_point_that_the_core_cannot_run_is_refused_before_any_trial(driver, monkeypatch):
-    monkeypatch.setattr(Driver, "run_trials", None)
+    monkeypatch.setattr(Driver, "run_trials", lambda *_: pytest.fail("a trial was made"))
     with pytest.raises(InputError, match="--tap-depth 256"):
         sweep(memory(8), {"delay": [0, 2000]}, trials=2, engine=driver)
 
