@@ -75,6 +75,7 @@ def build_top(
     folder: str | os.PathLike[str],
     *,
     clock_mhz: float | None = None,
+    placer: str | None = None,
     seed: int = 1,
     keep_files: bool = False,
     say: Say = lambda _: None,
@@ -93,7 +94,8 @@ def build_top(
         script = _write_plan(platform.prepare(top, name, emit_src=False), folder)
         return BuildReport(board.name, clock.mhz, script=script)
 
-    plan = platform.prepare(top, name, emit_src=False, **_overrides(board, family, clock, seed))
+    overrides = _overrides(board, family, clock, placer or family.placer, seed)
+    plan = platform.prepare(top, name, emit_src=False, **overrides)
     with TemporaryDirectory(prefix="pllonn-") as scratch:
         job = _Job(board, family, clock, Path(scratch))
         plan.extract(scratch)
@@ -116,15 +118,18 @@ def file_stem(board: Board) -> str:
     return "pllonn_" + board.name.replace("-", "_")
 
 
-def _overrides(board: Board, family: Family, clock: Clock, seed: int) -> dict[str, str]:
+def _overrides(
+    board: Board, family: Family, clock: Clock, placer: str, seed: int
+) -> dict[str, str]:
     before, options = recipe(family, board.part, file_stem(board))
+    placement = f"--placer {placer} --seed {seed}"
     report = f"--report {file_stem(board)}.timing.json"
     return {
         "script_after_read": before,
         "synth_opts": options,
         "script_after_synth": WRITE_STATISTICS,
         # A miss is judged here, from the report, which nextpnr would otherwise not write.
-        "nextpnr_opts": f"--freq {clock.mhz} --seed {seed} --timing-allow-fail {report}",
+        "nextpnr_opts": f"--freq {clock.mhz} {placement} --timing-allow-fail {report}",
     }
 
 

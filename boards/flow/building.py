@@ -8,12 +8,12 @@ from typing import Any
 from pllonn.boards.catalog import Board, find_board
 from pllonn.boards.cores import Blueprint, CoreSource, blueprint, with_trials
 from pllonn.boards.flow import BuildReport, DoesNotFit, MissesTiming, Say, build_top
-from pllonn.boards.resources.parts import ICE40
+from pllonn.boards.resources.parts import ICE40, PLACERS
 from pllonn.boards.resources.sizing import estimate, hopeless
 from pllonn.boards.standalone import free_run, pace_for
 from pllonn.boards.top import BoardTop
 from pllonn.design import Design
-from pllonn.errors import InputError
+from pllonn.errors import InputError, require_one_of
 from pllonn.frames import DEFAULT_BAUD
 from pllonn.hdl.link.uart import clocks_per_bit
 
@@ -32,6 +32,7 @@ def build(
     baud: int = DEFAULT_BAUD,
     tick_hz: float | None = None,
     trials: int | None = None,
+    placer: str | None = None,
     seed: int = 1,
     keep_files: bool = False,
     say: Say = lambda _: None,
@@ -46,9 +47,11 @@ def build(
         tick_hz: The tick rate of the button's runs, and of every run if there are outside neurons.
         trials: Cores that share recall trials on chip; 0 for no such block. ``None`` is one, if
             there is room for the block.
+        placer: One of nextpnr's ``PLACERS``. Without it, the best for the part's family.
         seed: For the placer.
         slots: A ``loop_filter`` or a ``detector`` of your own.
     """
+    require_one_of("the placer", placer or PLACERS[0], PLACERS)
     core = blueprint(source, **slots)
     board = find_board(board) if isinstance(board, str) else board
     core = with_trials(core, board.part, trials)
@@ -58,7 +61,9 @@ def build(
     if board.bridge:
         board.bridge.require(baud, f"the {board.name}")
     make_top = partial(_board_top, core, board, baud, tick_hz)
-    attempt = partial(build_top, make_top, board, folder, seed=seed, keep_files=keep_files, say=say)
+    attempt = partial(
+        build_top, make_top, board, folder, placer=placer, seed=seed, keep_files=keep_files, say=say
+    )
     mhz = board.clock_mhz.get(core.build) if clock_mhz is None else clock_mhz
     try:
         _refuse_hopeless(core.design, board)

@@ -11,7 +11,7 @@ from pllonn.boards.catalog import BOARDS, Board, find_board
 from pllonn.boards.cores import Blueprint, with_trials
 from pllonn.boards.flow import programming
 from pllonn.boards.flow.building import build
-from pllonn.boards.resources.parts import Part
+from pllonn.boards.resources.parts import PLACERS, Part
 from pllonn.boards.resources.sizing import hopeless, with_margin
 from pllonn.errors import InputError
 from pllonn.frames import DEFAULT_BAUD
@@ -43,6 +43,9 @@ _WRITTEN = [f"*pllonn_*.{suffix}" for suffix in _SUFFIXES.split()]
 @click.option("--clock", type=float, metavar="MHZ", help="[default: one that the design meets]")
 @click.option("--baud", type=click.IntRange(min=9600), default=DEFAULT_BAUD, show_default=True)
 @click.option("--tick-rate", type=float, metavar="HZ", help="Of the button's runs.")
+@click.option(
+    "--placer", type=click.Choice(PLACERS), help="[default: static on an ECP5, else heap]"
+)
 @click.option("--placer-seed", type=click.IntRange(0, 2**31 - 1), default=1, show_default=True)
 @click.option("--keep-files", is_flag=True, help="Keep the netlist and the other working files.")
 @core_options
@@ -60,6 +63,7 @@ def command(
     clock: float | None,
     baud: int,
     tick_rate: float | None,
+    placer: str | None,
     placer_seed: int,
     keep_files: bool,
     trials: int | None,
@@ -92,6 +96,7 @@ def command(
             baud=baud,
             tick_hz=tick_rate,
             trials=core.trials,
+            placer=placer,
             seed=placer_seed,
             keep_files=keep_files,
             say=say,

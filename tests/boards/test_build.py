@@ -113,6 +113,7 @@ def test_each_open_flow_makes_a_bitstream_on_its_pll(tmp_path, name, mhz, suffix
     assert "count" in report.critical_path
     log = next(tmp_path.glob("*.tim")).read_text()
     assert re.search(r"PLL\w*:\s+1/", log)
+    assert ("Running Static placer" in log) == (name == "ulx3s-12f")
     if name == "ulx3s-12f":
         # nextpnr works the clock out from the PLL's dividers, and keeps pins that nothing reads.
         derived = re.search(r"Derived frequency constraint of (\S+) MHz for net clocking.clk", log)
@@ -139,6 +140,12 @@ def test_no_preloaded_bit_is_lost_from_a_block_ram_that_is_part_used(tmp_path, w
 def counting(monkeypatch):
     """Builds get a counter in place of their core."""
     monkeypatch.setattr(building, "_board_top", lambda *arguments: Counter(arguments[-1]))
+
+
+@pytest.mark.slow
+def test_another_placer_can_be_chosen(cli, counting, tmp_path):
+    cli.json("build", "--board", "ulx3s-12f", "--neurons", 4, "--placer", "heap", "-o", tmp_path)
+    assert "HeAP Placer Time" in next(tmp_path.glob("*.tim")).read_text()
 
 
 @pytest.mark.slow
