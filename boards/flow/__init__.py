@@ -17,7 +17,7 @@ from pllonn.boards.flow.pins import Pinned, require_free_scope_pins
 from pllonn.boards.flow.timing import critical_path, expose_ice40_multipliers
 from pllonn.boards.resources.parts import GOWIN, ICE40, Family, Resources, utilisation
 from pllonn.boards.resources.synthesis import WRITE_STATISTICS, read_cells, recipe
-from pllonn.errors import PllonnError, ToolError
+from pllonn.errors import InputError, PllonnError, ToolError
 from pllonn.hdl.backend.tools import command_for, run_tool
 
 MakeTop = Callable[[int], Any]
@@ -26,6 +26,9 @@ Say = Callable[[str], None]
 BuildPlan: TypeAlias = Any
 
 _BITSTREAM_SUFFIXES = {"IceStorm": ".bin", "Trellis": ".bit", "Apicula": ".fs"}
+# The static placer aims for this density. It has no limit on its rounds, so on a fuller part it
+# might never end.
+_STATIC_LUT_SHARE = 0.7
 _VIVADO_TIMING_CHECK = """\
 if {[get_property SLACK [get_timing_paths -delay_type max]] < 0} {
     error "Timing is not met: build again with a lower --clock"
@@ -88,16 +91,18 @@ def build_top(
     platform, folder = board.new_platform(), Path(folder)
     clock, family, name = plan_clock(platform, clock_mhz), family_of(platform), file_stem(board)
     require_free_scope_pins(board)
+    placers = family.placers if family and has_open_tools(platform) else ()
+    if placer and placer not in placers:
+        raise InputError(f"the tools for the {board.name} have no {placer} placer")
     top = Pinned(make_top(round(clock.hz)), board, clock)
     folder.mkdir(parents=True, exist_ok=True)
     if family is None or not has_open_tools(platform):
         script = _write_plan(platform.prepare(top, name, emit_src=False), folder)
         return BuildReport(board.name, clock.mhz, script=script)
 
-    overrides = _overrides(board, family, clock, placer or family.placer, seed)
-    plan = platform.prepare(top, name, emit_src=False, **overrides)
+    plan = platform.prepare(top, name, emit_src=False, **_overrides(board, family, clock, seed))
     with TemporaryDirectory(prefix="pllonn-") as scratch:
-        job = _Job(board, family, clock, Path(scratch))
+        job = _Job(board, family, clock, placer, Path(scratch))
         plan.extract(scratch)
         try:
             report = job.run(_commands(plan, platform), say)
@@ -118,18 +123,15 @@ def file_stem(board: Board) -> str:
     return "pllonn_" + board.name.replace("-", "_")
 
 
-def _overrides(
-    board: Board, family: Family, clock: Clock, placer: str, seed: int
-) -> dict[str, str]:
+def _overrides(board: Board, family: Family, clock: Clock, seed: int) -> dict[str, str]:
     before, options = recipe(family, board.part, file_stem(board))
-    placement = f"--placer {placer} --seed {seed}"
     report = f"--report {file_stem(board)}.timing.json"
     return {
         "script_after_read": before,
         "synth_opts": options,
         "script_after_synth": WRITE_STATISTICS,
         # A miss is judged here, from the report, which nextpnr would otherwise not write.
-        "nextpnr_opts": f"--freq {clock.mhz} {placement} --timing-allow-fail {report}",
+        "nextpnr_opts": f"--freq {clock.mhz} --seed {seed} --timing-allow-fail {report}",
     }
 
 
@@ -148,6 +150,7 @@ class _Job:
     board: Board
     family: Family
     clock: Clock
+    placer: str | None
     folder: Path
 
     def run(self, commands: list[list[str]], say: Say) -> BuildReport:
@@ -164,7 +167,7 @@ class _Job:
         elif multipliers:
             expose_ice40_multipliers(self.folder / f"{name}.json", name)
         say(f"Placing and routing for {self.clock.mhz:g} MHz")
-        self._place_and_route(place_and_route)
+        self._place_and_route([*place_and_route, "--placer", self.placer or self._best_placer()])
         timing = json.loads((self.folder / f"{name}.timing.json").read_text())
         fmax_mhz, path = critical_path(timing, ice40_multipliers=multipliers)
         if self.family is GOWIN:
@@ -184,6 +187,11 @@ class _Job:
         for path in self.folder.glob(f"{file_stem(self.board)}.*"):
             if everything or path.suffix in (".rpt", ".tim"):
                 _copy(path, folder / path.name)
+
+    def _best_placer(self) -> str:
+        part = self.board.part
+        roomy = part and self._used().luts <= _STATIC_LUT_SHARE * part.capacity.luts
+        return self.family.placers[0] if roomy else "heap"
 
     def _place_and_route(self, command: list[str]) -> None:
         try:

@@ -8,12 +8,12 @@ from typing import Any
 from pllonn.boards.catalog import Board, find_board
 from pllonn.boards.cores import Blueprint, CoreSource, blueprint, with_trials
 from pllonn.boards.flow import BuildReport, DoesNotFit, MissesTiming, Say, build_top
-from pllonn.boards.resources.parts import ICE40, PLACERS
+from pllonn.boards.resources.parts import ICE40
 from pllonn.boards.resources.sizing import estimate, hopeless
 from pllonn.boards.standalone import free_run, pace_for
 from pllonn.boards.top import BoardTop
 from pllonn.design import Design
-from pllonn.errors import InputError, require_one_of
+from pllonn.errors import InputError
 from pllonn.frames import DEFAULT_BAUD
 from pllonn.hdl.link.uart import clocks_per_bit
 
@@ -47,11 +47,10 @@ def build(
         tick_hz: The tick rate of the button's runs, and of every run if there are outside neurons.
         trials: Cores that share recall trials on chip; 0 for no such block. ``None`` is one, if
             there is room for the block.
-        placer: One of nextpnr's ``PLACERS``. Without it, the best for the part's family.
+        placer: nextpnr's ``heap`` or ``static``. Without it, the one that suits the design.
         seed: For the placer.
         slots: A ``loop_filter`` or a ``detector`` of your own.
     """
-    require_one_of("the placer", placer or PLACERS[0], PLACERS)
     core = blueprint(source, **slots)
     board = find_board(board) if isinstance(board, str) else board
     core = with_trials(core, board.part, trials)

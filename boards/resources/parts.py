@@ -36,8 +36,8 @@ LABELS = {"luts": "LUTs", "ffs": "flip-flops", "brams": "block RAMs", "dsps": "D
 class Family:
     """How Yosys maps to a family. Each cost table says what cells with a matching name take.
 
-    ``packed_lut`` is nextpnr's name for a LUT, whatever it is used for. ``placer`` is the
-    one of ``PLACERS`` that serves the family best.
+    ``packed_lut`` is nextpnr's name for a LUT, whatever it is used for. ``placers`` are
+    those of ``PLACERS`` that it has for the family, the best first.
     """
 
     name: str
@@ -48,7 +48,7 @@ class Family:
     ffs: Mapping[str, int]
     brams: Mapping[str, float]
     dsps: Mapping[str, int]
-    placer: str = "heap"
+    placers: tuple[str, ...] = ("heap",)
 
     def count(self, cells: Mapping[str, int]) -> Resources:
         """The resources behind a tally of Yosys's cell types."""
@@ -80,6 +80,7 @@ ICE40 = Family(
     ffs={"SB_DFF.*": 1},
     brams={"SB_RAM40_4K.*": 1},
     dsps={"SB_MAC16": 1},
+    placers=("heap", "static"),
 )
 ECP5 = Family(
     "ecp5",
@@ -91,8 +92,8 @@ ECP5 = Family(
     ffs={"TRELLIS_FF": 1},
     brams={"DP16KD|PDPW16KD": 1},
     dsps={"MULT18X18D": 1},
-    # Its wires are a quarter shorter than heap's, so large cores route sooner and run faster.
-    placer="static",
+    # The static placer's wires are about a quarter shorter, so large cores run faster.
+    placers=("static", "heap"),
 )
 GOWIN = Family(
     "gowin",

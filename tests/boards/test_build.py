@@ -149,6 +149,14 @@ def test_another_placer_can_be_chosen(cli, counting, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_crowded_part_gets_the_placer_that_always_ends(tmp_path):
+    board = BOARDS["ulx3s-12f"]
+    board = replace(board, part=replace(board.part, capacity=Resources(80, 1000, 32, 28)))
+    flow.build_top(Counter, board, tmp_path)
+    assert "HeAP Placer Time" in next(tmp_path.glob("*.tim")).read_text()
+
+
+@pytest.mark.slow
 def test_a_missed_clock_is_named_and_leaves_no_bitstream(cli, counting, tmp_path):
     options = "--board", "icebreaker", "--neurons", 4, "--clock", 150, "-o", tmp_path
     message = cli.error("build", *options)
@@ -250,6 +258,8 @@ def test_a_users_platform_is_found_in_the_working_folder(cli, tmp_path, monkeypa
         (["--board", "icebreaker", "--clock", 3], "slowest clock is 12 MHz"),
         (["--board", "icebreaker", "--clock", "nan"], "slowest clock is 12 MHz"),
         (["--board", "icebreaker", "--clock", 12, "--baud", 3_000_000], "baud must be from"),
+        (["--board", "tang-nano-9k", "--placer", "static"], "have no static placer"),
+        (["--board", "arty-a7-35", "--placer", "heap"], "have no heap placer"),
         (["--board", "icebreaker", "--tick-rate", 1000], "need a network to preload"),
         (["--board", "icebreaker", "--delay", 10], "preloaded with a network"),
     ],
