@@ -29,7 +29,7 @@ Rows = Iterator[list[object]]
 ZYNQ = PARTS["xc7z020"]
 ZYNQ_EVENT = [Design(neurons, build="lean") for neurons in (64, 256, 1024)]
 ZYNQ_PARALLEL = [Design(neurons, build="lean", array="parallel") for neurons in (30, 120)]
-ICEBREAKER, ULX3S = Design(64, build="lean", fold=32), Design(512, build="lean", fold=8)
+ICEBREAKER, ULX3S = Design(64, build="lean", fold=32), Design(512, build="lean", fold=6)
 ROUTED = {"icebreaker": (ICEBREAKER, 24), "ulx3s-85f": (ULX3S, 70)}
 RACED = [Design(128, build="lean"), ULX3S, Design(1024, build="lean")]
 PRESETS = ("default", "fast")
