@@ -16,6 +16,7 @@ from pllonn.memory.evaluation import evaluate
 from pllonn.network import Network, train
 from pllonn.patterns import Patterns, describe_shape, flip
 from pllonn.patterns.pictures import Fitting
+from pllonn.scripts.benchmarks.hardware import ULX3S
 from pllonn.settings import Settings, Spread
 
 DAMAGE: dict[str, dict[str, Any]] = {
@@ -33,8 +34,7 @@ CONDITIONS = {
     "--periods 64 and ±2 % detuning": Settings(periods=64, detune=DETUNING),
 }
 FEW_TRIALS, RTL_PROBES = 260, 100
-# The core that the ULX3S holds.
-BOARD_CORE: dict[str, Any] = {"build": "lean", "fold": 8, "columns": 2}
+BOARD_CORE = {name: getattr(ULX3S, name) for name in ("build", "fold", "columns")}
 DIGIT_SHAPE = (14, 14)
 
 save_option = click.option("--save", type=Path, help="Keep the networks in this folder.")

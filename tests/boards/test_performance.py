@@ -17,7 +17,7 @@ LARGEST, PARALLEL = ZYNQ_EVENT[-1], ZYNQ_PARALLEL[-1]
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("design", "preset", "clocks_per_neuron"),
-    [(Design(128, build="lean"), "default", 3.5), (ULX3S, "default", 2.2), (ULX3S, "fast", 1.1)],
+    [(Design(128, build="lean"), "default", 3.5), (ULX3S, "default", 1.9), (ULX3S, "fast", 1.0)],
     ids=["128", "512", "512-fast"],
 )
 def test_a_recall_takes_few_clocks(design, preset, clocks_per_neuron):
