@@ -26,7 +26,7 @@ from pllonn.sim.rtl import RtlEngine
 CORES = {
     "small": (Design(100, 5, "ising", fold=4, columns=2, max_sum_bits=9), 101.22),
     "g-set": (Design(1024, 2, "ising", fold=32, columns=2, max_sum_bits=9), 71.56),
-    "sparse": (Design(10_000, 2, "ising", "wires", fold=313, max_sum_bits=9, wires=40_000), 74.4),
+    "sparse": (Design(10_000, 2, "ising", "wires", fold=313, max_sum_bits=9, wires=40_000), 84.63),
     "k2000": (Design(2000, 2, "ising", fold=32, columns=2, max_sum_bits=12), 71.56),
 }
 LARGE = {"g-set": ("G1", "G11", "G14", "G43", "G22"), "sparse": ("G22", "G55", "G70", "G72")}
