@@ -182,8 +182,11 @@ def test_faults_on_the_link_change_no_count():
     network, vary = memory(12), {"flip": [0.1, 0.4], "periods": [4, 6]}
     settings, board = Settings(**ROUGH), EmulatedBoard.of(SMALL)
     wanted = sweep(network, vary, settings, trials=30, workers=1).rows
-    line = FaultyLine(board, gap=300, seed=0)
-    for cut_after in (600, 900, 1200, 1500):
+    clean = FaultyLine(board, gap=np.inf, seed=0)
+    clean.cut_after = plenty = 10**6
+    sweep(network, vary, settings, trials=30, engine=Driver(LinkBus(clean, first_tag=10**4)))
+    line, sent = FaultyLine(board, gap=300, seed=0), plenty - clean.cut_after
+    for cut_after in (sent * percent // 100 for percent in (40, 60, 80, 95)):
         line.cut_after = cut_after
         with pytest.raises(Unplugged):
             sweep(
