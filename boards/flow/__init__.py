@@ -26,9 +26,6 @@ Say = Callable[[str], None]
 BuildPlan: TypeAlias = Any
 
 _BITSTREAM_SUFFIXES = {"IceStorm": ".bin", "Trellis": ".bit", "Apicula": ".fs"}
-# The static placer aims for this density. It has no limit on its rounds, so on a fuller part it
-# might never end.
-_STATIC_LUT_SHARE = 0.7
 _VIVADO_TIMING_CHECK = """\
 if {[get_property SLACK [get_timing_paths -delay_type max]] < 0} {
     error "Timing is not met: build again with a lower --clock"
@@ -100,9 +97,10 @@ def build_top(
         script = _write_plan(platform.prepare(top, name, emit_src=False), folder)
         return BuildReport(board.name, clock.mhz, script=script)
 
-    plan = platform.prepare(top, name, emit_src=False, **_overrides(board, family, clock, seed))
+    overrides = _overrides(board, family, clock, placer or "heap", seed)
+    plan = platform.prepare(top, name, emit_src=False, **overrides)
     with TemporaryDirectory(prefix="pllonn-") as scratch:
-        job = _Job(board, family, clock, placer, Path(scratch))
+        job = _Job(board, family, clock, Path(scratch))
         plan.extract(scratch)
         try:
             report = job.run(_commands(plan, platform), say)
@@ -123,15 +121,18 @@ def file_stem(board: Board) -> str:
     return "pllonn_" + board.name.replace("-", "_")
 
 
-def _overrides(board: Board, family: Family, clock: Clock, seed: int) -> dict[str, str]:
+def _overrides(
+    board: Board, family: Family, clock: Clock, placer: str, seed: int
+) -> dict[str, str]:
     before, options = recipe(family, board.part, file_stem(board))
+    placement = f"--placer {placer} --seed {seed}"
     report = f"--report {file_stem(board)}.timing.json"
     return {
         "script_after_read": before,
         "synth_opts": options,
         "script_after_synth": WRITE_STATISTICS,
         # A miss is judged here, from the report, which nextpnr would otherwise not write.
-        "nextpnr_opts": f"--freq {clock.mhz} --seed {seed} --timing-allow-fail {report}",
+        "nextpnr_opts": f"--freq {clock.mhz} {placement} --timing-allow-fail {report}",
     }
 
 
@@ -150,7 +151,6 @@ class _Job:
     board: Board
     family: Family
     clock: Clock
-    placer: str | None
     folder: Path
 
     def run(self, commands: list[list[str]], say: Say) -> BuildReport:
@@ -167,7 +167,7 @@ class _Job:
         elif multipliers:
             expose_ice40_multipliers(self.folder / f"{name}.json", name)
         say(f"Placing and routing for {self.clock.mhz:g} MHz")
-        self._place_and_route([*place_and_route, "--placer", self.placer or self._best_placer()])
+        self._place_and_route(place_and_route)
         timing = json.loads((self.folder / f"{name}.timing.json").read_text())
         fmax_mhz, path = critical_path(timing, ice40_multipliers=multipliers)
         if self.family is GOWIN:
@@ -187,11 +187,6 @@ class _Job:
         for path in self.folder.glob(f"{file_stem(self.board)}.*"):
             if everything or path.suffix in (".rpt", ".tim"):
                 _copy(path, folder / path.name)
-
-    def _best_placer(self) -> str:
-        part = self.board.part
-        roomy = part and self._used().luts <= _STATIC_LUT_SHARE * part.capacity.luts
-        return self.family.placers[0] if roomy else "heap"
 
     def _place_and_route(self, command: list[str]) -> None:
         try:

@@ -47,7 +47,7 @@ def build(
         tick_hz: The tick rate of the button's runs, and of every run if there are outside neurons.
         trials: Cores that share recall trials on chip; 0 for no such block. ``None`` is one, if
             there is room for the block.
-        placer: nextpnr's ``heap`` or ``static``. Without it, the one that suits the design.
+        placer: nextpnr's ``heap``, which is the default, or ``static``.
         seed: For the placer.
         slots: A ``loop_filter`` or a ``detector`` of your own.
     """

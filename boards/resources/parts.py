@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass, replace
 from pllonn.errors import require_one_of
 
 USABLE_LUT_SHARE = 0.9
-# nextpnr's analytical placers.
+# nextpnr's analytical placers. The second often gives a large core a faster clock, but is never the
+# default: it has no limit on its rounds, and on some designs it does not converge.
 PLACERS = ("heap", "static")
 
 
@@ -37,7 +38,7 @@ class Family:
     """How Yosys maps to a family. Each cost table says what cells with a matching name take.
 
     ``packed_lut`` is nextpnr's name for a LUT, whatever it is used for. ``placers`` are
-    those of ``PLACERS`` that it has for the family, the best first.
+    those of ``PLACERS`` that it has for the family.
     """
 
     name: str
@@ -80,7 +81,7 @@ ICE40 = Family(
     ffs={"SB_DFF.*": 1},
     brams={"SB_RAM40_4K.*": 1},
     dsps={"SB_MAC16": 1},
-    placers=("heap", "static"),
+    placers=PLACERS,
 )
 ECP5 = Family(
     "ecp5",
@@ -92,8 +93,7 @@ ECP5 = Family(
     ffs={"TRELLIS_FF": 1},
     brams={"DP16KD|PDPW16KD": 1},
     dsps={"MULT18X18D": 1},
-    # The static placer's wires are about a quarter shorter, so large cores run faster.
-    placers=("static", "heap"),
+    placers=PLACERS,
 )
 GOWIN = Family(
     "gowin",

@@ -30,7 +30,7 @@ ZYNQ = PARTS["xc7z020"]
 ZYNQ_EVENT = [Design(neurons, build="lean") for neurons in (64, 256, 1024)]
 ZYNQ_PARALLEL = [Design(neurons, build="lean", array="parallel") for neurons in (30, 120)]
 ICEBREAKER, ULX3S = Design(64, build="lean", fold=32), Design(512, build="lean", fold=6)
-ROUTED = {"icebreaker": (ICEBREAKER, 24), "ulx3s-85f": (ULX3S, 70)}
+ROUTED = {"icebreaker": (ICEBREAKER, 24, "heap"), "ulx3s-85f": (ULX3S, 70, "static")}
 RACED = [Design(128, build="lean"), ULX3S, Design(1024, build="lean")]
 PRESETS = ("default", "fast")
 # A start bit and a stop bit go with each byte.
@@ -47,8 +47,9 @@ class Bench:
         return self._kept(ZYNQ.name, design, lambda: _pllonn(design, "fit", "--part", ZYNQ.name))
 
     def route(self, board: str) -> Result:
-        design, mhz = ROUTED[board]
-        options = "--board", board, "--clock", mhz, "--trial-cores", 0, "-o", self._folder / board
+        design, mhz, placer = ROUTED[board]
+        options = ["--board", board, "--clock", mhz, "--placer", placer]
+        options += ["--trial-cores", 0, "-o", self._folder / board]
         return self._kept(board, design, lambda: _pllonn(design, "build", *options))
 
     def clocks(self, design: Design) -> Result:
@@ -129,7 +130,7 @@ def zynq_rows(bench: Bench) -> Rows:
 
 def board_rows(bench: Bench) -> Rows:
     yield ["Board", "Neurons", "Array", "LUTs", "Flip-flops", "Block RAMs", "Fmax, MHz"]
-    for board, (design, _) in ROUTED.items():
+    for board, (design, *_) in ROUTED.items():
         used, part = bench.route(board), BOARDS[board].part
         assert part
         yield [board, *_core(design), *_resources(used, part.capacity.luts), used["fmax_mhz"]]

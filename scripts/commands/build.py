@@ -44,7 +44,9 @@ _WRITTEN = [f"*pllonn_*.{suffix}" for suffix in _SUFFIXES.split()]
 @click.option("--baud", type=click.IntRange(min=9600), default=DEFAULT_BAUD, show_default=True)
 @click.option("--tick-rate", type=float, metavar="HZ", help="Of the button's runs.")
 @click.option(
-    "--placer", type=click.Choice(PLACERS), help="[default: static on a roomy ECP5, else heap]"
+    "--placer",
+    type=click.Choice(PLACERS),
+    help="static may give a faster clock, or may never end.  [default: heap]",
 )
 @click.option("--placer-seed", type=click.IntRange(0, 2**31 - 1), default=1, show_default=True)
 @click.option("--keep-files", is_flag=True, help="Keep the netlist and the other working files.")

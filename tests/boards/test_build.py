@@ -113,7 +113,7 @@ def test_each_open_flow_makes_a_bitstream_on_its_pll(tmp_path, name, mhz, suffix
     assert "count" in report.critical_path
     log = next(tmp_path.glob("*.tim")).read_text()
     assert re.search(r"PLL\w*:\s+1/", log)
-    assert ("Running Static placer" in log) == (name == "ulx3s-12f")
+    assert "HeAP Placer Time" in log
     if name == "ulx3s-12f":
         # nextpnr works the clock out from the PLL's dividers, and keeps pins that nothing reads.
         derived = re.search(r"Derived frequency constraint of (\S+) MHz for net clocking.clk", log)
@@ -144,16 +144,8 @@ def counting(monkeypatch):
 
 @pytest.mark.slow
 def test_another_placer_can_be_chosen(cli, counting, tmp_path):
-    cli.json("build", "--board", "ulx3s-12f", "--neurons", 4, "--placer", "heap", "-o", tmp_path)
-    assert "HeAP Placer Time" in next(tmp_path.glob("*.tim")).read_text()
-
-
-@pytest.mark.slow
-def test_a_crowded_part_gets_the_placer_that_always_ends(tmp_path):
-    board = BOARDS["ulx3s-12f"]
-    board = replace(board, part=replace(board.part, capacity=Resources(80, 1000, 32, 28)))
-    flow.build_top(Counter, board, tmp_path)
-    assert "HeAP Placer Time" in next(tmp_path.glob("*.tim")).read_text()
+    cli.json("build", "--board", "ulx3s-12f", "--neurons", 4, "--placer", "static", "-o", tmp_path)
+    assert "Running Static placer" in next(tmp_path.glob("*.tim")).read_text()
 
 
 @pytest.mark.slow
