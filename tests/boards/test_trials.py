@@ -105,8 +105,8 @@ def test_a_sweep_reads_a_byte_for_a_trial_and_two_more_if_it_fails(bus, driver, 
 def test_locks_on_both_sides_of_what_a_byte_holds_keep_their_ticks(driver):
     settings = Settings(ticks=132, timeout=6, detune=ROUGH["detune"])
     found = require_like_the_model(driver, memory(16), settings, flip=0.2, trials=151)
-    runs = found.recalls.runs
-    assert {255, 256} <= set(np.rint(runs.settled[found.recalls.are(found.truths)] * 132))
+    ticks = np.rint(found.recalls.runs.settled * settings.ticks)
+    assert {255, 256} <= set(ticks[found.recalls.are(found.truths)])
 
 
 def test_ordinary_jobs_may_follow_trials_and_cut_them_short(driver):
